@@ -1,4 +1,4 @@
-"""Score and time earwise beside Silero VAD, FireRedVAD, WebRTC VAD, naplib, MoSQITo and DNSMOS.
+"""Score and time earwise beside its peers.
 
 Install the peers from benchmarks/requirements.txt. The folders are those of
 `python -m training.detector`; only material that it never trains on is used.
@@ -9,11 +9,14 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks import accuracy, material, speed
+from benchmarks import accuracy, cortex, material, speed
 from benchmarks import noise as noises
+from benchmarks import rooms as reverb
 from benchmarks.detectors import contenders
-from earwise.speech.detector import as_detector
-from training.corpus import Split, corpus_options
+from earwise.speech.models import as_network
+from training.corpus import Split, corpus_options, read_rooms, read_sounds, read_speech
+
+_PARTS = ("speech", "noise", "room", "adapt", "retuning", "separation", "speed", "models")
 
 
 @click.command(help=__doc__)
@@ -24,7 +27,7 @@ from training.corpus import Split, corpus_options
 @click.option("--split", type=click.Choice(["test", "validation"]), default="test")
 @click.option("--scenes", default=40, help="For each family of noise in each condition.")
 @click.option("--model", type=Path, help="Another detector than the one that ships.")
-@click.option("--only", type=click.Choice(["speech", "noise", "speed"]), help="Run one part.")
+@click.option("--only", type=click.Choice(_PARTS), multiple=True, help="Run just these parts.")
 def main(
     speech: list[Path],
     noise: list[Path],
@@ -35,26 +38,39 @@ def main(
     split: Split,
     scenes: int,
     model: Path | None,
-    only: str | None,
+    only: tuple[str, ...],
 ) -> None:
-    detector = as_detector(model)
+    parts, detector = only or _PARTS, as_network(model, "be benchmarked")
     detectors = contenders(detector)
     tests = material.mixtures(speech, noise, rooms, split, scenes)
     if labelled:
         tests["Meetings"] = material.labelled(labelled)
-    if only in (None, "speech"):
+    if "speech" in parts:
         accuracy.report_probabilities(detectors, tests)
         if labelled:
             accuracy.report_turns(detectors, tests["Meetings"])
         accuracy.report_segments(detectors, tests)
         if music:
             accuracy.report_music(detectors, material.hour_of_music(music))
-    if only in (None, "noise"):
+    if "noise" in parts:
         noises.report_sampling(tests)
         if ratings:
             noises.report_ratings(ratings)
-    if only in (None, "speed"):
-        samples = np.hstack([trial.samples for trial in tests["+10 dB"]])
+    said, sounds = read_speech(speech, split), read_sounds(noise, split)
+    if "room" in parts:
+        reverb.report_clarity(said, [item.sound for item in sounds], read_rooms(rooms, split))
+    if "adapt" in parts:
+        cortex.report_adapt(said, sounds)
+        if labelled:
+            cortex.report_labelled(labelled)
+    if "retuning" in parts:
+        cortex.report_retuning(read_speech(speech, None), read_sounds(noise, None))
+    samples = np.hstack([trial.samples for trial in tests["+10 dB"]])
+    if "models" in parts:
+        reverb.report_drnl(samples)
+        reverb.report_hmm(samples)
+        cortex.report_filters(samples)
+    if "speed" in parts:
         speed.report_whole(detectors, samples)
         speed.report_stream(detector, samples)
         speed.report_spectrogram(samples)

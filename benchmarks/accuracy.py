@@ -5,10 +5,11 @@ from scipy import ndimage
 
 from benchmarks.detectors import Contender
 from benchmarks.material import Trial
-from benchmarks.scoring import equal_error_rate, onset_losses_s
+from benchmarks.scoring import onset_losses_s
 from benchmarks.tables import print_table
 from earwise.sound.activity import FRAMES_PER_S, cover_times
 from earwise.sound.scenes import RATE_HZ
+from earwise.speech.scoring import equal_error_rate
 
 _BY_FAMILY_AT = "−5 dB"
 _RESAMPLES = 200

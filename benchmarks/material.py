@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.scoring import away_from_boundaries
 from earwise.sound.activity import cover_times
 from earwise.sound.folders import find_recordings
+from earwise.sound.label_files import read_labels
 from earwise.sound.scenes import HOP, RATE_HZ, SceneMixer, mono
-from earwise.sound.sources import load
+from earwise.speech.scoring import away_from_boundaries
 from training.corpus import Split, read_rooms, read_sounds, read_speech
 
 MIXTURES = {  # the SNR in dB, and whether the talker is in a room
@@ -62,12 +62,9 @@ def labelled(folder: Path) -> list[Trial]:
     """Real recordings, each with an RTTM file beside it. Every frame is scored."""
     trials = []
     for path in find_recordings([folder]):
-        lines = Path(path).with_suffix(".rttm").read_text(encoding="utf-8-sig").splitlines()
-        turns = [tuple(map(float, line.split()[3:5])) for line in lines if line[:7] == "SPEAKER"]
-        samples = mono(load(path)).copy()
-        labels = cover_times(
-            [(start, start + length) for start, length in turns], len(samples) // HOP
-        )
+        samples = mono(path).copy()
+        (spans_s,) = read_labels(Path(path).with_suffix(".rttm")).values()
+        labels = cover_times(spans_s, len(samples) // HOP)
         trials.append(Trial(samples, labels, np.ones_like(labels), "real"))
     return trials
 
@@ -77,6 +74,6 @@ def hour_of_music(folder: Path) -> list[np.ndarray]:
     pieces, left = [], _MUSIC_S * RATE_HZ
     for path in find_recordings([folder]):
         if left > RATE_HZ:
-            pieces.append(mono(load(path))[: min(_EXCERPT_S * RATE_HZ, left)].copy())
+            pieces.append(mono(path)[: min(_EXCERPT_S * RATE_HZ, left)].copy())
             left -= len(pieces[-1])
     return pieces

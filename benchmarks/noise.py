@@ -36,7 +36,7 @@ def report_ratings(path: Path) -> None:
     for name, clips in read_ratings(path).items():
         comparison = Comparison.measure(name, clips)
         comparison.values["DNSMOS background score"] = np.array(
-            [rate(mono(earwise.load(clip.path))) for clip in clips]
+            [rate(mono(clip.path)) for clip in clips]
         )
         table = comparison.table()
         print_table(table.title, table.columns[1:], {row[0]: row[1:] for row in table.rows})
@@ -93,14 +93,23 @@ def report_loudness(samples: np.ndarray) -> None:
 
 def report_functions(samples: np.ndarray) -> None:
     """The functions that have no like peer, with DNSMOS for scale."""
-    names = ("listen", "intrusiveness", "sound_level", "loudness", "spike_density")
+    names = (
+        "listen",
+        "intrusiveness",
+        "reverberation",
+        "drnl",
+        "cortical",
+        "sound_level",
+        "loudness",
+        "spike_density",
+    )
     speeds = {}
     for seconds in (5, 60, 600):
         sound = at_level(np.resize(samples, seconds * RATE_HZ), 65)
         jobs = {f"`{name}`": partial(getattr(earwise, name), sound) for name in names}
-        if seconds <= 60:
+        if seconds == 5:
             jobs["DNSMOS"] = partial(_dnsmos(), sound.samples[0])
-        speeds[f"{seconds} s"] = race(jobs, seconds, rounds=1 + 4 * (seconds == 5))
+        speeds[f"{seconds} s"] = race(jobs, seconds, rounds=1 + 4 * (seconds <= 60))
     rows = {
         name: [f"{s[name]:,.0f}" if name in s else "" for s in speeds.values()]
         for name in speeds["5 s"]

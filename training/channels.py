@@ -4,14 +4,17 @@ import io
 
 import av
 import numpy as np
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from earwise.sound.resampling import resample
 from earwise.sound.scenes import HOP, RATE_HZ, Scene, pick
+from earwise.sound.variations import (
+    log_uniform,
+    per_sample,
+)
 
 Rng = np.random.Generator
 
-_KNOTS_HZ = np.geomspace(60, 8000, 9)
 _CODECS = [  # container, codec, sample rate, bit rate
     ("ogg", "libopus", 16_000, 8_000),
     ("ogg", "libopus", 8_000, 6_000),
@@ -19,39 +22,6 @@ _CODECS = [  # container, codec, sample rate, bit rate
     ("mp3", "libmp3lame", 8_000, 8_000),
     ("mp4", "aac", 16_000, 14_000),
 ]
-
-
-def log_uniform(rng: Rng, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
-def _per_sample(values: np.ndarray, n: int) -> np.ndarray:
-    """Spread `values` evenly over `n` samples, joined by straight lines."""
-    values = values.astype(np.float32)
-    ramp = np.linspace(0, 1, -(-n // (len(values) - 1)), endpoint=False, dtype=np.float32)
-    return (values[:-1, None] + np.diff(values)[:, None] * ramp).ravel()[:n]
-
-
-def wander(n: int, rng: Rng, turns_per_s: float) -> np.ndarray:
-    """A random curve of about unit size."""
-    return _per_sample(rng.standard_normal(int(n / RATE_HZ * turns_per_s) + 2), n)
-
-
-def equalise(
-    samples: np.ndarray, rng: Rng, sd_db: float, band_hz: tuple[float, float] | None = None
-) -> np.ndarray:
-    """Apply a random smooth equaliser, and keep only `band_hz` if it is given."""
-    if not sd_db and not band_hz:
-        return samples
-    size = fft.next_fast_len(len(samples) + 1024, real=True)
-    frequency_hz = np.linspace(1, RATE_HZ / 2, 513)
-    knots_db = rng.normal(0, sd_db, 9) + rng.normal(0, sd_db) * np.linspace(-1, 1, 9)
-    gain = 10 ** (np.interp(np.log(frequency_hz), np.log(_KNOTS_HZ), knots_db) / 20)
-    if band_hz:
-        gain /= np.hypot(1, (band_hz[0] / frequency_hz) ** 4)
-        gain /= np.hypot(1, (frequency_hz / band_hz[1]) ** 24)
-    spectrum = fft.rfft(samples.astype(np.float32), size)
-    return fft.irfft(spectrum * _per_sample(gain, len(spectrum)), size)[: len(samples)]
 
 
 def random_band(rng: Rng) -> tuple[float, float] | None:
@@ -96,7 +66,7 @@ def _automatic_gain(scene: Scene, rng: Rng) -> np.ndarray | float:
         gain = np.where(opened, 1, pick([0, 0, 0.02, 0.1], rng))
     else:
         return 1.0
-    return _per_sample(np.r_[gain, gain[-1]], n)
+    return per_sample(np.r_[gain, gain[-1]], n)
 
 
 def record(scene: Scene, rng: Rng) -> np.ndarray:

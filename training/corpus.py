@@ -19,8 +19,8 @@ import numpy as np
 
 from earwise.errors import EarwiseError
 from earwise.sound.folders import find_recordings
+from earwise.sound.rooms import arrival
 from earwise.sound.scenes import RATE_HZ, Talk, mono, unit_level
-from earwise.sound.sources import load
 
 Split = Literal["train", "validation", "test"]
 T = TypeVar("T")
@@ -31,6 +31,7 @@ _VALIDATION_ONE_IN = 12
 class Entry(NamedTuple):
     path: Path
     group: str  # the talker, or the family of noise
+    transcript: str
 
 
 @dataclass
@@ -56,14 +57,14 @@ def entries(folder: Path, split: Split | None, *, by_group: bool = False) -> Ite
         kept_back = zlib.crc32(key.encode()) % _VALIDATION_ONE_IN == 0
         found = "test" if row.get("split") == "dev" else "validation" if kept_back else "train"
         if split in (found, None) and not path.with_suffix(".rttm").exists():
-            yield Entry(path, group)
+            yield Entry(path, group, row.get("transcript") or "")
 
 
 def read_speech(folders: Sequence[Path], split: Split | None) -> list[Item[Talk]]:
     items = []
-    for path, talker in (e for folder in folders for e in entries(folder, split, by_group=True)):
+    for path, talker, _ in (e for folder in folders for e in entries(folder, split, by_group=True)):
         try:
-            items.append(Item(Talk.from_clean(mono(load(path))), talker, path.stem))
+            items.append(Item(Talk.from_clean(mono(path)), talker, path.stem))
         except EarwiseError as error:
             warnings.warn(f"Left out {path}: {error}", stacklevel=1)
     return items
@@ -72,17 +73,16 @@ def read_speech(folders: Sequence[Path], split: Split | None) -> list[Item[Talk]
 def read_sounds(folders: Sequence[Path], split: Split | None) -> list[Item[np.ndarray]]:
     """Noises, at an RMS of 1."""
     return [
-        Item(unit_level(mono(load(path))), family, path.stem)
+        Item(unit_level(mono(path)), family, path.stem)
         for folder in folders
-        for path, family in entries(folder, split)
+        for path, family, _ in entries(folder, split)
     ]
 
 
 def read_rooms(folders: Sequence[Path], split: Split) -> list[np.ndarray]:
     """Impulse responses, from 1 ms before the first strong arrival."""
     rooms = [item.sound for item in read_sounds(folders, split)]
-    arrivals = [np.argmax(np.abs(room) > 0.1 * np.abs(room).max()) for room in rooms]
-    return [room[max(at - RATE_HZ // 1000, 0) :] for room, at in zip(rooms, arrivals, strict=True)]
+    return [room[max(arrival(room) - RATE_HZ // 1000, 0) :] for room in rooms]
 
 
 def corpus_options(command: T) -> T:

@@ -1,34 +1,24 @@
 """Synthesise the demo recording, and the clean voices that the tests use.
 
-    pip install piper-tts huggingface-hub
-    python -m training.demo
-
-Piper runs as a separate program. Its voices are downloaded from huggingface.co. It draws its own
-random numbers, so each run speaks a little differently.
+python -m training.demo
 """
 
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
-from huggingface_hub import hf_hub_download
 from scipy import signal
 
 from earwise.listening.listen import DEMO
 from earwise.sound.activity import FRAMES_PER_S, runs
 from earwise.sound.rooms import reverberate, synthetic_room
-from earwise.sound.scenes import HOP, RATE_HZ, Talk, coloured_noise, mix, mono, unit_level
-from earwise.sound.sources import load
-from training.channels import encode, wander
+from earwise.sound.scenes import HOP, RATE_HZ, Talk, coloured_noise, mix, unit_level
+from earwise.sound.variations import (
+    wander,
+)
+from training.channels import encode
+from training.speakers import PIPER, say
 
 TEST_DATA = Path(__file__).parent.parent / "tests/data"
-VOICES = {
-    "ljspeech": "en/en_US/ljspeech/medium/en_US-ljspeech-medium",
-    "john": "en/en_US/john/medium/en_US-john-medium",
-    "cori": "en/en_GB/cori/high/en_GB-cori-high",
-}
 DIALOGUE = [  # the pause before, in seconds; the voice; its gain; the words
     (1.2, "cori", 1.0, "Can you hear me over all this rain?"),
     (0.8, "john", 0.8, "Only just. The last bus left an hour ago."),
@@ -36,18 +26,6 @@ DIALOGUE = [  # the pause before, in seconds; the voice; its gain; the words
     (1.0, "ljspeech", 0.5, "Wait for me, I have an umbrella."),
 ]
 TEST_PHRASE = "Seven yellow boats were moored along the river wall"
-
-
-def say(voice: str, words: str) -> Talk:
-    model, _ = (
-        hf_hub_download("rhasspy/piper-voices", f"{VOICES[voice]}.onnx{end}")
-        for end in ("", ".json")
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "said.wav")
-        piper = [sys.executable, "-m", "piper", "-m", model, "-f", path]
-        subprocess.run(piper, input=words, text=True, check=True)
-        return Talk.from_clean(mono(load(path)))
 
 
 def wet_street(n: int, rng: np.random.Generator) -> np.ndarray:
@@ -77,7 +55,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     samples, labels = [], []
     for pause_s, voice, gain, words in DIALOGUE:
-        talk, pause = say(voice, words), round(pause_s * FRAMES_PER_S)
+        talk, pause = Talk.from_clean(*say(voice, [words])), round(pause_s * FRAMES_PER_S)
         samples.append(np.pad(gain * talk.samples, (pause * HOP, 0)))
         labels.append(np.pad(talk.labels, (pause, 0)))
     talk = Talk(
@@ -89,8 +67,8 @@ def main() -> None:
     DEMO.write_bytes(encode(mix(talk, noise, 2, shelter).sound.samples[0], *opus))
 
     np.savetxt(TEST_DATA / "demo.txt", runs(talk.labels) / FRAMES_PER_S, "%.2f")
-    for voice in VOICES:
-        phrase = say(voice, TEST_PHRASE).samples
+    for voice in PIPER:
+        phrase = Talk.from_clean(*say(voice, [TEST_PHRASE])).samples
         (TEST_DATA / f"{voice}.opus").write_bytes(encode(0.05 * phrase, *opus))
 
 

@@ -18,7 +18,6 @@ import numpy as np
 from scipy.io import wavfile
 
 from earwise.sound.scenes import RATE_HZ, mono
-from earwise.sound.sources import load
 from training import instruments
 
 PACKAGES = [
@@ -99,7 +98,7 @@ def read_all(share: Path, patterns: list[str], skip: list[str]) -> Iterator[np.n
             with av.open(path, format="g722") as file:
                 yield np.hstack([frame.to_ndarray()[0] for frame in file.decode()]) / 32768
         elif path.suffix in (".ogg", ".wav", ".flac"):
-            yield mono(load(path))
+            yield mono(path)
 
 
 def join_short(sounds: Iterator[np.ndarray]) -> Iterator[np.ndarray]:

@@ -12,7 +12,6 @@ import mido
 import numpy as np
 
 from earwise.sound.scenes import mono, pick
-from earwise.sound.sources import load
 
 _SUNG = {52, 53, 54, 85, 91}  # General MIDI programs made from voices
 _PROGRAMS = [program for program in range(128) if program not in _SUNG]
@@ -64,4 +63,4 @@ def perform(sound_font: Path) -> Iterator[np.ndarray]:
                 subprocess.run(
                     ["fluidsynth", *options, "-F", recording, sound_font, score], check=True
                 )
-                yield mono(load(recording))
+                yield mono(recording)

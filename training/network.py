@@ -1,7 +1,5 @@
 """The detector's network, and its export to the two graphs that earwise runs."""
 
-import io
-import warnings
 from dataclasses import dataclass
 
 import torch
@@ -12,8 +10,9 @@ from earwise.codes.gabor import GaborBank
 from earwise.speech.detector import KERNEL_GRID, Detector
 from earwise.speech.hearing import N_CHANNELS
 from earwise.speech.timing import HISTORY, STEP
+from training.layers import Layer, Recurrence, State, by_step, to_onnx
 
-State = tuple[Tensor, Tensor]
+_TIMED = {"features": 2, "live": 0, "code": 0, "probability": 0}
 
 
 @dataclass(frozen=True)
@@ -49,41 +48,6 @@ class Gabors(nn.Module):
         return self.bank().kernels(*KERNEL_GRID, xp=torch)[:, None]
 
 
-class Layer(nn.Module):
-    """A dense layer or a convolution. Its weights are a matrix either way, as Muon needs."""
-
-    def __init__(
-        self,
-        n_in: int,
-        n_out: int,
-        shape: tuple[int, int] = (1, 1),
-        stride: tuple[int, int] = (1, 1),
-    ) -> None:
-        super().__init__()
-        self.shape, self.stride, fan_in = (n_out, *shape, n_in), stride, n_in * shape[0] * shape[1]
-        self.matrix = nn.Parameter(torch.randn(n_out, fan_in) / fan_in**0.5)
-        self.bias = nn.Parameter(torch.zeros(n_out))
-
-    def forward(self, x: Tensor) -> Tensor:
-        if x.ndim == 3:
-            return functional.linear(x, self.matrix, self.bias)
-        kernels = self.matrix.view(self.shape).permute(0, 3, 1, 2)
-        return functional.conv2d(x, kernels, self.bias, self.stride, (0, self.shape[2] // 2))
-
-
-class Recurrence(nn.Module):
-    """An LSTM whose output is added to its input."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.lstm = nn.LSTM(size, size)
-        self.lstm.bias_ih_l0.data[size : 2 * size] = 1  # start by remembering
-
-    def forward(self, x: Tensor, state: State | None) -> tuple[Tensor, State]:
-        y, state = self.lstm(x, state)
-        return x + 2 * y, state
-
-
 class Network(nn.Module):
     """Time is the first axis of every code and output, with `STEP` frames to a step."""
 
@@ -107,13 +71,10 @@ class Network(nn.Module):
         if self.training:
             x = x.contiguous(memory_format=torch.channels_last)  # for speed
         x = self.wide(self.local(x.relu_()).relu_()).relu_()
-        # Sizes as plain numbers and one swap of two axes: ONNX Runtime is slow at anything more.
-        n_scenes, n_maps = int(x.shape[0]), int(x.shape[1])
-        x = x.reshape(n_scenes, n_maps, -1).transpose(1, 2)
-        x = self.across(x.reshape(n_scenes, -1, int(self.across.matrix.shape[1])))
+        x = self.across(by_step(x, self.across.matrix.shape[1]))
         x = self.norm(x).to(x.dtype)
         return self.onward(
-            x.transpose(0, 1) if n_scenes > 1 else x.reshape(-1, 1, self.sizes.hidden), state
+            x.transpose(0, 1) if len(x) > 1 else x.reshape(-1, 1, self.sizes.hidden), state
         )
 
     def look_back(self, code: Tensor, state: State | None) -> tuple[Tensor, State]:
@@ -136,23 +97,6 @@ class _Backward(_Forward):
         return self.network.whole(self.network.look_back(code, None)[0]).sigmoid()
 
 
-def _graph(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
-    timed = {"features": {2: "frames"}} | {n: {0: "steps"} for n in ("live", "code", "probability")}
-    file = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            module.eval(),
-            tuple(inputs.values()),
-            file,
-            input_names=list(inputs),
-            output_names=outputs,
-            dynamic_axes={name: timed[name] for name in [*inputs, *outputs] if name in timed},
-            opset_version=17,
-            dynamo=False,  # tracing keeps an LSTM as one operator, of any length
-        )
-    return file.getvalue()
-
-
 def export(network: Network) -> Detector:
     """The network as a detector; it is left in evaluation mode."""
     size = network.sizes.hidden
@@ -165,6 +109,6 @@ def export(network: Network) -> Detector:
     bank = vars(network.gabors.bank())
     return Detector(
         GaborBank(**{name: values.detach().double().numpy() for name, values in bank.items()}),
-        _graph(_Forward(network), inputs, ["live", "code", "next_hidden", "next_cell"]),
-        _graph(_Backward(network), {"code": torch.zeros(3, 1, size)}, ["probability"]),
+        to_onnx(_Forward(network), inputs, ["live", "code", "next_hidden", "next_cell"], _TIMED),
+        to_onnx(_Backward(network), {"code": torch.zeros(3, 1, size)}, ["probability"], _TIMED),
     )

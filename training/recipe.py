@@ -19,10 +19,17 @@ from earwise.sound.scenes import (
     take_turns,
     unit_level,
 )
-from training.channels import equalise, log_uniform, random_band, wander
+from earwise.sound.synthetic import scatter, steady, synthetic_noise
+from earwise.sound.variations import (
+    at_speed,
+    equalise,
+    faster,
+    log_uniform,
+    wander,
+)
+from training.channels import random_band
 from training.corpus import Item
-from training.synthetic import scatter, steady, synthetic_noise
-from training.voices import at_speed, at_tempo, faster, pauses, whispered, without_breaths
+from training.voices import at_tempo, pauses, whispered, without_breaths
 
 Rng = np.random.Generator
 
@@ -89,12 +96,7 @@ class Recipe:
 
     def scene(self, n_frames: int, rng: Rng) -> Scene:
         n, band_hz = n_frames * HOP, random_band(rng)
-        noise = self._noise(n, rng)
-        for chance in (0.4, 0.1):
-            if rng.random() < chance:
-                noise += self._noise(n, rng) * 10 ** (rng.uniform(-20, 0) / 20)
-        if rng.random() < 0.3:
-            noise += steady(n, rng) * 10 ** (rng.uniform(-50, -15) / 20)
+        noise = self.background(n, rng)
         room = self._room(rng) if rng.random() < 0.45 else None
         if room is not None and rng.random() < 0.4:
             noise = reverberate(noise, room)
@@ -111,12 +113,22 @@ class Recipe:
         ]
         return mix(Talk(coloured, talk.labels), noise, snr_db, room)
 
+    def background(self, n: int, rng: Rng) -> np.ndarray:
+        """One to three noises, sometimes over a faint steady one."""
+        noise = self._noise(n, rng)
+        for chance in (0.4, 0.1):
+            if rng.random() < chance:
+                noise += self._noise(n, rng) * 10 ** (rng.uniform(-20, 0) / 20)
+        if rng.random() < 0.3:
+            noise += steady(n, rng) * 10 ** (rng.uniform(-50, -15) / 20)
+        return noise
+
     def _with_crosstalk(
         self, talk: Talk, noise: np.ndarray, room: np.ndarray | None, rng: Rng
     ) -> Scene:
         """Add a voice 35 dB or more below the talker. As in the energy labels, it is not speech."""
         below_db = rng.uniform(35, 50)
-        voice = take_turns(self._voice(rng), len(talk.labels), rng, level_sd_db=1)
+        voice = take_turns(self.voice(rng), len(talk.labels), rng, level_sd_db=1)
         far = equalise(reverberate(voice.samples, self._room(rng)), rng, 5)
         far *= 10 ** (-below_db / 20) * talk.level / (Talk(far, voice.labels).level or 1)
         scene = mix(talk, noise, below_db + rng.uniform(-8, 15), room)
@@ -133,7 +145,7 @@ class Recipe:
             talk = _part(self.voiced.draw(rng).sound, rng)
         return at_speed(talk, _speed(rng))
 
-    def _voice(self, rng: Rng) -> Callable[[], Talk]:
+    def voice(self, rng: Rng) -> Callable[[], Talk]:
         """Who speaks in a conversation: one talker throughout, or a new one at each turn."""
         if rng.random() < 0.35:
             said, speed = self.talkers[self.voiced.draw(rng).group], _speed(rng)
@@ -147,7 +159,7 @@ class Recipe:
         samples, labels = np.zeros(n_frames * HOP, np.float32), np.zeros(n_frames, bool)
         for gain in [1] if rng.random() < 0.88 else [1, log_uniform(rng, 0.25, 1)]:
             talk = take_turns(
-                self._voice(rng),
+                self.voice(rng),
                 lead + n_frames,
                 rng,
                 mean_pause_s=pick([0.1, 0.4, 0.9, 0.9, 1.5, 3], rng),

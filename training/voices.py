@@ -2,28 +2,13 @@
 
 import av
 import numpy as np
-import soxr
 from scipy import fft, signal
 
 from earwise.sound.activity import cover, runs
 from earwise.sound.scenes import HOP, RATE_HZ, Talk
-
-
-def _restretched(talk: Talk, samples: np.ndarray, factor: float) -> Talk:
-    """`samples`, which run `factor` times as fast as `talk`, with its labels."""
-    n_frames = len(samples) // HOP
-    before = np.minimum((np.arange(n_frames) + 0.5) * factor, len(talk.labels) - 1).astype(int)
-    return Talk(samples[: n_frames * HOP], talk.labels[before])
-
-
-def faster(samples: np.ndarray, factor: float) -> np.ndarray:
-    """Play at `factor` times the speed. The quickest filter that does not alias will do."""
-    return samples if factor == 1 else soxr.resample(samples, factor, 1, "LQ")
-
-
-def at_speed(talk: Talk, factor: float) -> Talk:
-    """Scale pitch, formants and tempo together."""
-    return _restretched(talk, faster(talk.samples, factor), factor)
+from earwise.sound.variations import (
+    restretched,
+)
 
 
 def at_tempo(talk: Talk, factor: float) -> Talk:
@@ -41,7 +26,7 @@ def at_tempo(talk: Talk, factor: float) -> Talk:
         try:
             pieces.append(graph.pull().to_ndarray()[0])
         except EOFError:
-            return _restretched(talk, np.hstack(pieces), factor)
+            return restretched(talk, np.hstack(pieces), factor)
 
 
 def whispered(talk: Talk, rng: np.random.Generator) -> Talk:

@@ -7,10 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from earwise.codes.classifier import Classifier as Classifier
+    from earwise.codes.cortical import Cortical as Cortical
+    from earwise.codes.cortical import cortical as cortical
+    from earwise.codes.estimators import CombinedAdaptation as CombinedAdaptation
+    from earwise.codes.estimators import GaborRetuning as GaborRetuning
+    from earwise.codes.estimators import LinearPlasticity as LinearPlasticity
     from earwise.codes.kernels import Kernels as Kernels
     from earwise.codes.learning import learn_kernels as learn_kernels
     from earwise.codes.spikes import SpikeCode as SpikeCode
     from earwise.codes.spikes import spike_code as spike_code
+    from earwise.codes.strfs import Strfs as Strfs
+    from earwise.ear.efferent import EfferentLoop as EfferentLoop
+    from earwise.ear.excitation import Excitation as Excitation
+    from earwise.ear.excitation import drnl as drnl
     from earwise.ear.level import Level as Level
     from earwise.ear.level import sound_level as sound_level
     from earwise.ear.loudness import Loudness as Loudness
@@ -26,40 +36,74 @@ if TYPE_CHECKING:
     from earwise.noise.density import spike_density as spike_density
     from earwise.noise.intrusiveness import Noise as Noise
     from earwise.noise.intrusiveness import intrusiveness as intrusiveness
+    from earwise.phones.lexicon import Lexicon as Lexicon
+    from earwise.phones.recogniser import Alignment as Alignment
+    from earwise.phones.recogniser import Recogniser as Recogniser
+    from earwise.reverb.confusions import phi_squared as phi_squared
+    from earwise.reverb.room import Room as Room
+    from earwise.reverb.room import reverberation as reverberation
+    from earwise.reverb.selection import Selector as Selector
+    from earwise.reverb.stimuli import Carrier as Carrier
+    from earwise.reverb.stimuli import watkins_room as watkins_room
+    from earwise.reverb.templates import category_boundaries as category_boundaries
     from earwise.sound.calibration import Calibration as Calibration
     from earwise.sound.sound import Sound as Sound
     from earwise.sound.sources import load as load
+    from earwise.speech.adapting import AdaptedDetector as AdaptedDetector
+    from earwise.speech.adapting import adapt as adapt
     from earwise.speech.detect import Speech as Speech
     from earwise.speech.detect import detect_speech as detect_speech
     from earwise.speech.detector import Detector as Detector
     from earwise.speech.stream import SpeechStream as SpeechStream
 
 _HOMES = {
+    "AdaptedDetector": "speech.adapting",
+    "Alignment": "phones.recogniser",
     "Calibration": "sound.calibration",
+    "Carrier": "reverb.stimuli",
+    "Classifier": "codes.classifier",
+    "CombinedAdaptation": "codes.estimators",
+    "Cortical": "codes.cortical",
     "Density": "noise.density",
     "Detector": "speech.detector",
     "EarwiseError": "errors",
     "EarwiseWarning": "errors",
+    "EfferentLoop": "ear.efferent",
+    "Excitation": "ear.excitation",
+    "GaborRetuning": "codes.estimators",
     "Kernels": "codes.kernels",
     "Level": "ear.level",
+    "Lexicon": "phones.lexicon",
+    "LinearPlasticity": "codes.estimators",
     "Listening": "listening.listen",
     "Loudness": "ear.loudness",
     "Noise": "noise.intrusiveness",
+    "Recogniser": "phones.recogniser",
+    "Room": "reverb.room",
+    "Selector": "reverb.selection",
     "Sound": "sound.sound",
     "Spectrogram": "ear.spectrogram",
     "Speech": "speech.detect",
     "SpeechStream": "speech.stream",
     "SpikeCode": "codes.spikes",
+    "Strfs": "codes.strfs",
+    "adapt": "speech.adapting",
     "auditory_spectrogram": "ear.spectrogram",
+    "category_boundaries": "reverb.templates",
+    "cortical": "codes.cortical",
     "detect_speech": "speech.detect",
+    "drnl": "ear.excitation",
     "intrusiveness": "noise.intrusiveness",
     "learn_kernels": "codes.learning",
     "listen": "listening.listen",
     "load": "sound.sources",
     "loudness": "ear.loudness",
+    "phi_squared": "reverb.confusions",
+    "reverberation": "reverb.room",
     "sound_level": "ear.level",
     "spike_code": "codes.spikes",
     "spike_density": "noise.density",
+    "watkins_room": "reverb.stimuli",
     "write_labels": "listening.labels",
 }
 __all__ = list(_HOMES)

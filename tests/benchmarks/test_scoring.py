@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.scoring import away_from_boundaries, equal_error_rate, onset_losses_s
+from benchmarks.scoring import onset_losses_s
 from earwise.sound.activity import cover_times
+from earwise.speech.scoring import away_from_boundaries, equal_error_rate
 
 
 def test_equal_error_rate_of_two_gaussians():

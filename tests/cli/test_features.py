@@ -4,7 +4,7 @@ import pytest
 import soundfile
 
 import earwise
-from tests.material import RATE
+from tests.material import DATA, RATE
 
 
 @pytest.fixture
@@ -91,3 +91,21 @@ def test_spikes_never_replace_their_kernels(earwise_command, tone):
         == 1
     )
     assert len(earwise.Kernels.load("k.npz")) == 4
+
+
+def test_drnl_writes_the_pattern_with_its_attenuation(earwise_command, tmp_path):
+    options = "--loop", "--level", 48, "--channels", 12, "--high", 4000
+    assert earwise_command("features", "drnl", DATA / "john.opus", *options).exit_code == 0
+    expected = earwise.drnl(
+        DATA / "john.opus",
+        attenuation_db=earwise.EfferentLoop(),
+        frequencies_hz=np.geomspace(100, 4000, 12),
+        level_db_spl=48,
+    )
+    with np.load(tmp_path / "john.drnl.npz") as saved:
+        for name in ("values", "attenuation_db", "frequencies_hz", "times_s"):
+            np.testing.assert_array_equal(saved[name], getattr(expected, name))
+    assert earwise_command("features", "drnl", DATA / "john.opus", "-o", "a.png").exit_code == 0
+    assert (
+        "Nyquist" in earwise_command("features", "drnl", DATA / "john.opus", "--high", 8000).stderr
+    )

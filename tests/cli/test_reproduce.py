@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 import soundfile
 
 from tests.material import RATE, in_turn, phrase
@@ -37,3 +38,46 @@ def test_a_users_own_ratings_give_the_comparison(earwise_command, tmp_path):
     assert "tracks-ratings: holds" in shown
     assert "beats-level-and-loudness: does not hold" in shown
     assert "[mine]: 8 clips" in shown
+
+
+def test_the_claims_about_reverberation(earwise_command, tmp_path):
+    done = earwise_command("reproduce", "reverberation", "--json", "--figures", "out")
+    failing = {claim["id"] for claim in json.loads(done.stdout) if not claim["holds"]}
+    # Single boundaries jump from end to end with rounding, so the reversed means are not pinned.
+    assert failing - {"reversal-abolishes", "reversal-abolishes-by-tails"} == {
+        "ratio-values",
+        "selection-fits",
+    }
+    assert {path.stem for path in tmp_path.glob("out/*.png")} == {
+        "near-far-rise",
+        "mismatch-confuses",
+    }
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a.wav,v,c,sir,a glorbix sir", "line 2: The word 'glorbix' is not in"),
+        ("a.wav,v,c,purr,a purr", "line 2: word must be one of"),
+        ("b.wav,v,c,sir,a sir", "no recording 'b.wav'"),
+        ("a.wav,v,c,sir,a sir", "two voices or more"),
+    ],
+)
+def test_faults_in_a_users_utterances(earwise_command, tmp_path, rows, message):
+    soundfile.write(tmp_path / "a.wav", phrase("john"), RATE)
+    (tmp_path / "index.csv").write_text(f"file,voice,context,word,text\n{rows}")
+    done = earwise_command("reproduce", "reverberation", "--utterances", ".")
+    assert (done.exit_code, message in done.stderr) == (1, True)
+
+
+def test_the_claims_about_adaptation(earwise_command, tmp_path):
+    done = earwise_command("reproduce", "adaptation", "--json", "--figures", "out")
+    holding = {claim["id"] for claim in json.loads(done.stdout) if claim["holds"]}
+    assert holding >= {
+        "fixed-point",
+        "slow-rates-gain",
+        "downward-gains-more",
+        "classes-move-apart",
+        "d-prime-rises",
+    }
+    assert len(list(tmp_path.glob("out/*.png"))) == 3

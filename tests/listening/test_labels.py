@@ -19,7 +19,7 @@ NAMES = [
 
 def heard(name, segments=SEGMENTS):
     return earwise.Listening(
-        name, earwise.Speech(segments, np.zeros(500), 5.0), earwise.Noise(), []
+        name, earwise.Speech(segments, np.zeros(500), 5.0), earwise.Noise(), earwise.Room(), []
     )
 
 

@@ -16,6 +16,7 @@ def test_listen_reports_what_detect_speech_finds():
         "duration_s": pytest.approx(len(conversation()[0]) / RATE),
         "speech": list(map(list, earwise.detect_speech(sound, **options).segments)),
         "noise": earwise.intrusiveness(sound).to_dict(),
+        "room": earwise.reverberation(sound).to_dict(),
         "warnings": [],
     }
 

@@ -61,4 +61,5 @@ def test_faults_name_their_line(read, old, new, message):
 
 def test_another_encoding_is_named(read):
     with pytest.raises(EarwiseError, match="UTF-8"):
-        read(CLEAN, "utf-16")
+        read(CLEAN + "\né", "cp1252")
+    assert read(CLEAN, "utf-16") == read(CLEAN, "utf-8")

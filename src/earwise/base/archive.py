@@ -13,6 +13,7 @@ from earwise.base.files import replacing
 from earwise.errors import EarwiseError
 
 T = TypeVar("T")
+Build = Callable[[Mapping[str, np.ndarray]], T]
 
 
 def save_archive(
@@ -22,13 +23,14 @@ def save_archive(
         np.savez(file, format=f"earwise {kind}", format_version=version, **arrays)
 
 
-def load_archive(
-    path: str | os.PathLike[str],
-    kind: str,
-    newest: int,
-    build: Callable[[Mapping[str, np.ndarray]], T],
-) -> T:
+def load_archive(path: str | os.PathLike[str], kind: str, newest: int, build: Build[T]) -> T:
     """`build` an object from the arrays of a `kind` file of format version `newest` or older."""
+    return load_any(path, {kind: (newest, build)})
+
+
+def load_any(path: str | os.PathLike[str], kinds: Mapping[str, tuple[int, Build[T]]]) -> T:
+    """`load_archive` for a file of any of several kinds; the first names them in messages."""
+    kind = next(iter(kinds))
     name = os.fspath(path)
     foreign = EarwiseError(f"{name}: this is not an earwise {kind} file, or it is damaged.")
     try:
@@ -39,8 +41,9 @@ def load_archive(
         raise EarwiseError(f"{name}: cannot be read: {error.strerror}.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         raise foreign from None
-    if found != f"earwise {kind}":
+    if (kind := found.removeprefix("earwise ")) not in kinds:
         raise foreign
+    newest, build = kinds[kind]
     if version > newest:
         raise EarwiseError(
             f"{name}: has format version {version}, and this earwise reads up to {newest}. "

@@ -1,11 +1,12 @@
-"""Vectors of 16 float32 values for use inside kernels.
+"""Vectors of 16 float32 values, or of 8 float64 ones, for use inside kernels.
 
 A bank of recursive filters is fastest when a group of channels keeps its coefficients and state
 in registers while time runs. LLVM vectorises only inner loops, which would put time outside, so
 kernels name their vectors instead. LLVM then maps each to what the processor has: one AVX-512
 register, two AVX2 registers or four NEON ones.
 
-Vectors support `+`, `-`, `*` and `/` with each other. Nothing here checks bounds.
+Vectors support `+`, `-`, `*` and `/` with their own kind. Whatever works across lanes takes float32
+only. Nothing here checks bounds.
 """
 
 import math
@@ -21,16 +22,22 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from earwise.base.jit import inline
 
-LANES = 16
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+LANES, DOUBLE_LANES = 16, 8
 
 
 class VectorType(types.Type):  # type: ignore[misc]
-    """Numba's name for the vector."""
+    """Numba's name for a vector."""
+
+    @property
+    def llvm(self) -> Any:
+        if self == vector:
+            return ir.VectorType(ir.FloatType(), LANES)
+        return ir.VectorType(ir.DoubleType(), DOUBLE_LANES)
 
 
-vector = VectorType("earwise.float32x16")
-register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+vector, _double = VectorType("earwise.float32x16"), VectorType("earwise.float64x8")
+_VECTORS = {types.float32: vector, types.float64: _double}
+register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
 
 
 def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
@@ -39,57 +46,56 @@ def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
 
 
 def _shuffle(builder: Any, low: Any, high: Any, lanes: Any) -> Any:
-    mask = ir.Constant(ir.VectorType(ir.IntType(32), LANES), list(lanes))
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), low.type.count), list(lanes))
     return builder.shuffle_vector(low, high, mask)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+def _memory(in_vectors: bool) -> tuple[Any, Any]:
+    """The intrinsics that read and overwrite a vector in a contiguous array of any shape."""
+
+    def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        kind = _VECTORS[signature.args[0].dtype].llvm
+        index = builder.mul(args[1], args[1].type(kind.count)) if in_vectors else args[1]
+        return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
+
+    def read(_typing: Any, array: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(address(context, builder, signature, args), align=4)
+
+        return (_VECTORS[array.dtype](array, types.intp), emit) if array.layout == "C" else None
+
+    def write(_typing: Any, array: Any, index: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            builder.store(args[2], address(context, builder, signature, args), align=4)
+            return context.get_dummy_value()
+
+        signature = types.none(array, types.intp, _VECTORS[array.dtype])
+        return (signature, emit) if array.layout == "C" else None
+
+    return intrinsic(read), intrinsic(write)
 
 
-def _holds_vectors(array: Any) -> bool:
-    return array.dtype == types.float32 and array.layout == "C"
+def _splat(number: Any) -> Any:
+    """The intrinsic that puts one `number` in every lane."""
+    kind = _VECTORS[number]
+
+    def emit(builder: Any, value: Any) -> Any:
+        first = builder.insert_element(kind.llvm(ir.Undefined), value, ir.IntType(32)(0))
+        return _shuffle(builder, first, first, [0] * kind.llvm.count)
+
+    return intrinsic(lambda _typing, value: _operation(kind(number), emit))
 
 
-def _load(_typing: Any, array: Any, index: Any) -> Any:
-    """The vector that starts at element `index` of a contiguous float32 array of any shape."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4)
-
-    return (vector(array, types.intp), emit) if _holds_vectors(array) else None
-
-
-def _store(_typing: Any, array: Any, index: Any, value: Any) -> Any:
-    """Overwrite the vector that starts at element `index` of a contiguous float32 array."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
-        return context.get_dummy_value()
-
-    return (types.none(array, types.intp, vector), emit) if _holds_vectors(array) else None
-
-
-def _splat(_typing: Any, value: Any) -> Any:
-    """One number in every lane."""
-
-    def emit(builder: Any, number: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-        return _shuffle(builder, first, first, [0] * LANES)
-
-    return _operation(vector(types.float32), emit)
-
-
-def _fma(_typing: Any, a: Any, b: Any, c: Any) -> Any:
-    """a * b + c, fused where the processor can."""
-
+def _by_llvm(name: str, kind: Any, n_arguments: int) -> Any:
     def emit(builder: Any, *args: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        name = f"llvm.fmuladd.v{LANES}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+        function = ir.FunctionType(kind.llvm, [kind.llvm] * n_arguments)
+        full_name = f"llvm.{name}.v{kind.llvm.count}{kind.llvm.element.intrinsic_name}"
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, function, full_name), args
+        )
 
-    return _operation(vector(vector, vector, vector), emit)
+    return _operation(kind(*[kind] * n_arguments), emit)
 
 
 def _if_above(_typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
@@ -98,7 +104,7 @@ def _if_above(_typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     def emit(builder: Any, left: Any, right: Any, yes: Any, no: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", left, right), yes, no)
 
-    return _operation(vector(vector, vector, vector, vector), emit)
+    return _operation(a(a, a, a, a), emit)
 
 
 def _next_lanes(_typing: Any, low: Any, high: Any) -> Any:
@@ -106,14 +112,6 @@ def _next_lanes(_typing: Any, low: Any, high: Any) -> Any:
     return _operation(
         vector(vector, vector), lambda builder, a, b: _shuffle(builder, a, b, range(1, LANES + 1))
     )
-
-
-def _magnitude(_typing: Any, a: Any) -> Any:
-    def emit(builder: Any, value: Any) -> Any:
-        kind, name = ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.fabs.v{LANES}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
-
-    return _operation(vector(vector), emit)
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:
@@ -149,24 +147,33 @@ def _lowest_bit(_typing: Any, bits: Any) -> Any:
     )
 
 
-load_at, store_at, splat, fma, if_above = map(intrinsic, (_load, _store, _splat, _fma, _if_above))
-next_lanes, magnitude, lanes_from, lowest_bit = map(
-    intrinsic, (_next_lanes, _magnitude, _lanes_from, _lowest_bit)
+load, store = _memory(in_vectors=True)  # the index counts vectors
+load_at, store_at = _memory(in_vectors=False)  # the index counts elements
+splat, splat_double = _splat(types.float32), _splat(types.float64)
+fma = intrinsic(lambda _typing, a, b, c: _by_llvm("fmuladd", a, 3))  # a * b + c
+magnitude = intrinsic(lambda _typing, a: _by_llvm("fabs", a, 1))
+square_root = intrinsic(lambda _typing, a: _by_llvm("sqrt", a, 1))
+maximum = intrinsic(lambda _typing, a, b: _operation(a(a, a), _larger))
+if_above, next_lanes, lanes_from, lowest_bit = map(
+    intrinsic, (_if_above, _next_lanes, _lanes_from, _lowest_bit)
 )
-maximum = intrinsic(lambda _typing, a, b: _operation(vector(vector, vector), _larger))
 lanes_max = _across_lanes(_larger)
 lanes_sum = _across_lanes(lambda builder, a, b: builder.fadd(a, b))
 
 
 @inline
-def load(array: np.ndarray, index: int) -> Any:
-    """Vector number `index`."""
-    return load_at(array, index * LANES)
+def half_tanh(x: Any) -> Any:
+    """The logistic function of 2x, less the offset of 0.5 that would swamp quiet sounds.
 
-
-@inline
-def store(array: np.ndarray, index: int, value: Any) -> None:
-    store_at(array, index * LANES, value)
+    Lambert's continued fraction, within 1e-5.
+    """
+    high, low = splat(6.3), splat(-6.3)
+    x = if_above(x, high, high, if_above(low, x, low, x))
+    square = x * x
+    above, below = splat(1), splat(90)
+    for a, b in ((990, 27720), (135135, 1891890), (4729725, 32432400), (34459425, 68918850)):
+        above, below = fma(above, square, splat(a)), fma(below, square, splat(b))
+    return x * above / below
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
@@ -180,10 +187,12 @@ def aligned_zeros(*shape: int) -> np.ndarray:
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
     apply = intrinsic(
         lambda _typing, a, b: _operation(
-            vector(vector, vector), lambda builder, x, y: getattr(builder, instruction)(x, y)
+            a(a, a), lambda builder, x, y: getattr(builder, instruction)(x, y)
         )
     )
-    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == vector else None)
+    overload(symbol)(
+        lambda a, b: (lambda a, b: apply(a, b)) if a == b and isinstance(a, VectorType) else None
+    )
 
 
 _define(operator.add, "fadd")

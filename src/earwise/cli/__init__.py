@@ -5,9 +5,11 @@ from typing import Any
 
 import click
 
+from earwise.cli.adapt import adapt
 from earwise.cli.features import features
 from earwise.cli.listen import listen
 from earwise.cli.reproduce import reproduce
+from earwise.cli.stimuli import stimuli
 from earwise.cli.terminal import complain
 from earwise.errors import EarwiseError
 
@@ -28,5 +30,7 @@ def main() -> None:
 
 
 main.add_command(listen)
+main.add_command(adapt)
 main.add_command(features)
+main.add_command(stimuli)
 main.add_command(reproduce)

@@ -15,6 +15,10 @@ from earwise.cli.terminal import printable
 from earwise.errors import EarwiseError
 from earwise.sound.folders import find_recordings
 
+_RATE = click.option(
+    "--rate", "rate_hz", type=float, metavar="HZ", help="The model's sample rate. [default: 16000]"
+)
+
 
 @click.group(short_help="Write the output of an auditory model.")
 def features() -> None:
@@ -34,9 +38,7 @@ def _files(formats: str) -> Callable[[F], F]:
 
 @features.command(short_help="The auditory spectrogram of Chi, Ru and Shamma.")
 @_files(".npz, .npy, .png, .svg or .pdf")
-@click.option(
-    "--rate", "rate_hz", type=float, metavar="HZ", help="The model's sample rate. [default: 16000]"
-)
+@_RATE
 @click.option("--frame", "frame_s", type=float, metavar="SECONDS", help="[default: 0.008]")
 @click.option(
     "--tau",
@@ -49,7 +51,8 @@ def _files(formats: str) -> Callable[[F], F]:
 @click.option("--sigmoid-scale", type=float, help="Where the sigmoid saturates. [default: 0.1]")
 def spectrogram(**options: Any) -> None:
     """Write the auditory spectrogram of audio or video files, or of folders of them."""
-    from earwise.ear.spectrogram import SUFFIXES, auditory_spectrogram
+    from earwise.ear.maps import SUFFIXES
+    from earwise.ear.spectrogram import auditory_spectrogram
 
     _write_each("spectrogram", auditory_spectrogram, SUFFIXES, **options)
 
@@ -79,6 +82,70 @@ def spikes(kernels: str | None, **options: Any) -> None:
     if kernels and os.path.realpath(kernels) == os.path.realpath(options["output"]):
         raise EarwiseError(f"{kernels}: these are the kernels to be read; choose another output.")
     _write_each("spikes", spike_code, SUFFIXES, kernels=as_kernels(kernels), **options)
+
+
+@features.command(short_help="The excitation pattern of the efferent (DRNL) ear.")
+@_files(".npz, .npy, .png, .svg or .pdf")
+@click.option(
+    "--attenuation", type=float, metavar="DB", help="Fixed efferent attenuation. [default: 0]"
+)
+@click.option(
+    "--loop", is_flag=True, help="Or set it from the mean-to-peak ratio of the last second."
+)
+@click.option("--channels", default=80, show_default=True, help="Log-spaced.")
+@click.option("--low", default=100.0, metavar="HZ", show_default=True, help="The lowest channel.")
+@click.option("--high", default=7500.0, metavar="HZ", show_default=True, help="The highest.")
+@_RATE
+@calibration_options
+def drnl(
+    attenuation: float | None, loop: bool, channels: int, low: float, high: float, **options: Any
+) -> None:
+    """Write the excitation pattern of audio or video files, or of folders of them.
+
+    Without a calibration, samples are taken to be pascals: full scale is 94 dB SPL.
+    """
+    from earwise.ear.dual_resonance import log_spaced
+    from earwise.ear.efferent import EfferentLoop
+    from earwise.ear.excitation import drnl
+    from earwise.ear.maps import SUFFIXES
+
+    if loop and attenuation is not None:
+        raise click.UsageError("Give --attenuation or --loop, not both.")
+    options["attenuation_db"] = EfferentLoop() if loop else attenuation
+    _write_each("drnl", drnl, SUFFIXES, frequencies_hz=log_spaced(channels, low, high), **options)
+
+
+def _numbers(_context: object, _option: object, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise click.BadParameter("give numbers with commas between them.") from None
+
+
+@features.command(short_help="The rate-scale analysis of auditory cortex.")
+@_files(".npz, .npy, .png, .svg or .pdf")
+@click.option(
+    "--rates", "rates_hz", callback=_numbers, metavar="HZ,...", help="[default: 2,4,8,16,32]"
+)
+@click.option(
+    "--scales",
+    "scales_per_octave",
+    callback=_numbers,
+    metavar="N,...",
+    help="Cycles per octave. [default: 0.25,0.5,1,2,4,8]",
+)
+@click.option("--edge-filters", is_flag=True, help="Make the outermost low-pass and high-pass.")
+@click.option(
+    "--average", "average_s", type=float, metavar="SECONDS", help="[default: the whole sound]"
+)
+@click.option("--full", is_flag=True, help="Keep every frame's complex response: 8 MB a second.")
+@_RATE
+def cortical(**options: Any) -> None:
+    """Write the mean responses of cortical filters to audio or video files, or folders of them."""
+    from earwise.codes.cortical import cortical
+    from earwise.ear.maps import SUFFIXES
+
+    _write_each("cortical", cortical, SUFFIXES, **options)
 
 
 def _write_each(

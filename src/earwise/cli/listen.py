@@ -23,7 +23,7 @@ def _rule(flag: str, name: str, metavar: str, text: str) -> Callable[[F], F]:
     return click.option(flag, name, default=default, metavar=metavar, help=text, show_default=True)
 
 
-@click.command(short_help="Find the speech in recordings, and rate their noise.")
+@click.command(short_help="Find the speech in recordings; judge noise and room.")
 @click.argument("paths", nargs=-1, metavar="PATH...")
 @click.option("--demo", is_flag=True, help="Listen to a short noisy recording that is built in.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line instead.")
@@ -47,7 +47,7 @@ def listen(
     model: str | None,
     **options: Any,
 ) -> None:
-    """Find the speech in audio or video files, or in folders of them, and rate their noise.
+    """Find the speech in audio or video files, or folders of them; judge their noise and room.
 
     Without a calibration, the speech is taken to be at 79 dB SPL. The exit status is not zero if
     any recording failed.
@@ -62,7 +62,7 @@ def listen(
     from earwise.listening.listen import DEMO, listen
     from earwise.noise.intrusiveness import Noise
     from earwise.speech.detect import Speech
-    from earwise.speech.detector import as_detector
+    from earwise.speech.models import as_detector
 
     recordings = find_recordings([DEMO, *paths] if demo else paths)
     if labels:

@@ -21,3 +21,14 @@ def calibration_options(command: F) -> F:
     ):
         command = click.option(flag, name, type=float, metavar="DB", help=text)(command)
     return command
+
+
+def room_options(command: F) -> F:
+    """What the experiments on reverberation share."""
+    for flag, text in (
+        ("--lexicon", "Words that the dictionary lacks, each followed by its phones."),
+        ("--far", "An impulse response. [default: noise with a C50 of 2 dB]"),
+        ("--near", "An impulse response. [default: noise with a C50 of 18 dB]"),
+    ):
+        command = click.option(flag, metavar="FILE", help=text)(command)
+    return command

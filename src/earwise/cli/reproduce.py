@@ -1,12 +1,14 @@
 """`earwise reproduce`."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from earwise.base.files import make_folder
+from earwise.cli.options import F, room_options
 from earwise.cli.terminal import printable, progress_bar
 
 if TYPE_CHECKING:
@@ -24,18 +26,76 @@ def reproduce() -> None:
     """Check a paper's claims by running its model."""
 
 
+def _study(command: F) -> F:
+    """The options that `_run` takes."""
+    figures = click.option(
+        "--figures", type=Path, metavar="FOLDER", help="Also draw the claims, as ID.png."
+    )
+    as_json = click.option(
+        "--json", "as_json", is_flag=True, help="Print the claims as a JSON list instead."
+    )
+    return figures(as_json(command))
+
+
 @reproduce.command(short_help="Spike density and noise (Ullmann and Bourlard).")
 @click.option("--ratings", metavar="CSV", help="Rated clips: the columns path, rating and ci95.")
-@click.option("--figures", type=Path, metavar="FOLDER", help="Also draw each claim, as ID.png.")
-@click.option("--json", "as_json", is_flag=True, help="Print the claims as a JSON list instead.")
-def intrusiveness(ratings: str | None, figures: Path | None, as_json: bool) -> None:
+@_study
+def intrusiveness(**options: Any) -> None:
     """Check Ullmann and Bourlard's claims for spike density as a measure of noise."""
     from earwise.studies import intrusiveness
 
+    _run("intrusiveness", intrusiveness.reproduce, **options)
+
+
+@reproduce.command(short_help="Compensation for reverberation (Beeston, Brown and Watkins).")
+@click.option(
+    "--utterances", metavar="FOLDER", help="With an index.csv: file, voice, context, word, text."
+)
+@room_options
+@click.option(
+    "--low-pass",
+    "low_pass_hz",
+    default=4000.0,
+    metavar="HZ",
+    show_default=True,
+    help="For the four-word task.",
+)
+@_study
+def reverberation(lexicon: str | None, **options: Any) -> None:
+    """Check Beeston, Brown and Watkins' claims for two models of compensation for reverberation."""
+    from earwise.phones.lexicon import Lexicon
+    from earwise.studies import reverberation
+
+    _run("reverberation", reverberation.reproduce, lexicon=Lexicon(lexicon), **options)
+
+
+@reproduce.command(short_help="Adaptive receptive fields (Bellur, Carlin and Elhilali).")
+@click.option(
+    "--speech", metavar="FOLDER", help="Clean speech: a subfolder, or a file, for each talker."
+)
+@click.option("--noise", metavar="FOLDER", help="Recordings without speech.")
+@click.option(
+    "--seed",
+    default=0,
+    type=click.IntRange(0),
+    show_default=True,
+    help="Of the splits and the search.",
+)
+@_study
+def adaptation(**options: Any) -> None:
+    """Check Bellur, Carlin and Elhilali's claims for receptive fields that adapt to a task."""
+    from earwise.studies import adaptation
+
+    _run("adaptation", adaptation.reproduce, **options)
+
+
+def _run(
+    name: str, check: Callable[..., "Study"], figures: Path | None, as_json: bool, **options: Any
+) -> None:
     if figures:
         make_folder(figures)
-    with progress_bar("intrusiveness") as progress:
-        study = intrusiveness.reproduce(ratings, progress=progress)
+    with progress_bar(name) as progress:
+        study = check(progress=progress, **options)
     _present(study, figures, as_json)
 
 

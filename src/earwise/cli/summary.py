@@ -10,6 +10,8 @@ from earwise.cli.terminal import printable
 from earwise.listening.listen import Listening
 from earwise.noise.intrusiveness import Noise
 from earwise.noise.score import category, predicted_rating
+from earwise.reverb.hearing import DRIEST_DB
+from earwise.reverb.room import Room
 from earwise.speech.detect import Speech
 
 _MOST_LISTED = 20
@@ -66,6 +68,14 @@ def describe_noise(noise: Noise) -> list[str]:
     return lines
 
 
+def describe_room(room: Room) -> list[str]:
+    if room.c50_db is None:
+        return ["The room cannot be judged"]
+    figures = [f"C50 {round(room.c50_db)} dB" + " or more" * (room.c50_db >= DRIEST_DB)]
+    figures += [] if room.rt60_s is None else [f"reverberation time {room.rt60_s:.1f} s"]
+    return [f"Room {room.category}: {', '.join(figures)}"]
+
+
 def print_summary(result: Listening) -> None:
     console, speech = Console(highlight=False, markup=False, soft_wrap=True), result.speech
     count, width = len(speech.segments), max(min(console.width - 11, _WIDEST), 20)
@@ -77,7 +87,8 @@ def print_summary(result: Listening) -> None:
         )
     else:
         console.print(f"  No speech in {clock(speech.duration_s)}")
-    console.print("".join(f"  {line}\n" for line in describe_noise(result.noise)))
+    verdicts = describe_noise(result.noise) + describe_room(result.room)
+    console.print("".join(f"  {line}\n" for line in verdicts))
 
     marks = ".-=#" if console.options.ascii_only else "·▁▂▃▄▅▆▇█"
     line = Text.assemble("  speech ", (timeline(speech, width, marks), "green"))

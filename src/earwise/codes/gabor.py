@@ -33,11 +33,32 @@ class GaborBank:
     def kernels(
         self, shape: tuple[int, int], frame_s: float, channel_octaves: float, xp: Any = np
     ) -> np.ndarray:
-        """Sample the fields around their centres; shape (n_filters, n_frames, n_channels).
+        """The real parts of the fields around their centres; (n_filters, n_frames, n_channels).
 
-        This is the real part of equation 8 of Bellur, Carlin and Elhilali, given a phase. `xp` is
-        the library that the parameters belong to, so training differentiates this same formula.
+        `xp` is the library that the parameters belong to, so training differentiates this formula.
         """
+        envelope, angle = self._sampled(shape, frame_s, channel_octaves, xp)
+        return envelope * xp.cos(angle)
+
+    def transfers(
+        self, shape: tuple[int, int], frame_s: float, channel_octaves: float
+    ) -> np.ndarray:
+        """The 2-D DFTs of the complex fields, wrapped around in time; (n_filters, *shape)."""
+        n_frames, n_channels = shape
+        n_turns = 2 * math.ceil(4 * self.width_s.max() / (n_frames * frame_s) - 0.5) + 1
+        grid = (n_turns * n_frames + 1, n_channels + 1)  # odd, so that one point is the centre
+        envelope, angle = self._sampled(grid, frame_s, channel_octaves, np)
+        fields = (envelope * np.exp(1j * angle))[:, :-1, :-1]
+        wrapped = fields.reshape(len(fields), n_turns, *shape).sum(axis=1)
+        return np.fft.fft2(np.fft.ifftshift(wrapped, axes=(1, 2)))
+
+    def __getitem__(self, filters: Any) -> "GaborBank":
+        return GaborBank(**{name: values[filters] for name, values in vars(self).items()})
+
+    def _sampled(
+        self, shape: tuple[int, int], frame_s: float, channel_octaves: float, xp: Any
+    ) -> tuple[Any, Any]:
+        """Equation 8 of Bellur, Carlin and Elhilali, as an envelope and an angle."""
         t = ((xp.arange(shape[0]) - (shape[0] - 1) / 2) * frame_s)[:, None]
         f = ((xp.arange(shape[1]) - (shape[1] - 1) / 2) * channel_octaves)[None, :]
         rate, scale, phase, width_t, width_f, tilt, gain = (
@@ -46,5 +67,5 @@ class GaborBank:
         along = (t * xp.cos(tilt) + f * xp.sin(tilt)) / width_t
         across = (f * xp.cos(tilt) - t * xp.sin(tilt)) / width_f
         height = gain * frame_s * channel_octaves / (2 * math.pi * width_t * width_f)
-        ripple = xp.cos(2 * math.pi * (rate * t + scale * f) + phase)
-        return height * xp.exp(-(along**2 + across**2) / 2) * ripple
+        angle = 2 * math.pi * (rate * t + scale * f) + phase
+        return height * xp.exp(-(along**2 + across**2) / 2), angle

@@ -4,8 +4,9 @@ Cochlear filters, hair cells, lateral inhibition and leaky integration run in on
 """
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from earwise.base.jit import inline, kernel
 from earwise.base.simd import (
     LANES,
     fma,
+    half_tanh,
     if_above,
     load,
     magnitude,
@@ -152,20 +154,13 @@ class Ear:
         padding = np.zeros((len(state.memory), -state.position % self.hop), dtype=np.float32)
         return self.process(padding, state)[0]
 
-
-@inline
-def _half_tanh(x: Any) -> Any:
-    """The logistic function of 2x, less the offset of 0.5 that would swamp quiet sounds.
-
-    Lambert's continued fraction, within 1e-5. Lateral inhibition cancels the offset anyway.
-    """
-    high, low = splat(6.3), splat(-6.3)
-    x = if_above(x, high, high, if_above(low, x, low, x))
-    square = x * x
-    above, below = splat(1), splat(90)
-    for a, b in ((990, 27720), (135135, 1891890), (4729725, 32432400), (34459425, 68918850)):
-        above, below = fma(above, square, splat(a)), fma(below, square, splat(b))
-    return x * above / below
+    def hear(self, blocks: Iterable[np.ndarray], n_inputs: int) -> Iterator[np.ndarray]:
+        """The frames of a whole sound, as its blocks complete them."""
+        state = self.initial_state(n_inputs)
+        for block in blocks:
+            frames, state = self.process(block, state)
+            yield frames
+        yield self.finish(state)
 
 
 @kernel
@@ -215,7 +210,7 @@ def _hear(
                     y = y + fma(wb0, w1, fma(vb0, v1, vb1 * v2))
                     if hair_cell != _LINEAR:
                         if hair_cell == _SIGMOID:
-                            y = _half_tanh(y * splat(slope))
+                            y = half_tanh(y * splat(slope))  # lateral inhibition cancels any offset
                         else:
                             y = if_above(y, zero, splat(1) if hair_cell == _STEP else y, zero)
                         y = membrane = fma(splat(membrane_decay), membrane, y)

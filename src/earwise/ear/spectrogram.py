@@ -1,30 +1,24 @@
 """The auditory spectrogram of a whole recording."""
 
-import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from earwise.base.archive import save_archive
-from earwise.base.files import replacing, require_suffix
-from earwise.base.pictures import PICTURE_SUFFIXES, new_axes, save_picture
+from earwise.base.pictures import new_axes
 from earwise.ear.early import EarParams, HairCell
+from earwise.ear.maps import Map, columns_to_draw, draw_map
 from earwise.sound.sound import require_rate
 from earwise.sound.sources import Progress, Source, open_source
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SUFFIXES = (".npz", ".npy", *PICTURE_SUFFIXES)
-_FORMAT_VERSION = 1
-_MOST_COLUMNS = 4_000
 _RANGE_DB = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Spectrogram:
+class Spectrogram(Map):
     """An auditory spectrogram; `np.asarray` gives its `values`.
 
     Attributes
@@ -40,13 +34,12 @@ class Spectrogram:
     frequencies_hz: np.ndarray
     frame_s: float
 
+    _FORMAT = ("spectrogram", 1)
+
     @property
     def times_s(self) -> np.ndarray:
         """The end of each frame, which is when its value is taken."""
         return np.arange(1, len(self.values) + 1) * self.frame_s
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
-        return (np.array if copy else np.asarray)(self.values, dtype=dtype)
 
     def __repr__(self) -> str:
         n_frames, n_channels = self.values.shape
@@ -55,38 +48,13 @@ class Spectrogram:
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the top 60 dB, on `ax` or on a new pyplot figure."""
         ax = ax or new_axes()
-        values = self.values if len(self.values) else np.zeros((1, len(self.frequencies_hz)))
-        pooled = -(-len(values) // _MOST_COLUMNS)
-        columns = np.maximum.reduceat(values, np.arange(0, len(values), pooled))
+        columns, pooled = columns_to_draw(self.values)
         level_db = 20 * np.log10(np.maximum(columns / (columns.max() or 1), 1e-6))
-        octaves = np.log2(self.frequencies_hz / 1000)
-        half = (octaves[1] - octaves[0]) / 2
-        image = ax.imshow(
-            level_db.T,
-            origin="lower",
-            aspect="auto",
-            cmap="magma",
-            vmin=-_RANGE_DB,
-            vmax=0,
-            extent=(0, len(columns) * pooled * self.frame_s, octaves[0] - half, octaves[-1] + half),
+        limits = {"vmin": -_RANGE_DB, "vmax": 0}
+        draw_map(
+            ax, level_db, pooled * self.frame_s, self.frequencies_hz, "dB from the peak", limits
         )
-        ticks = np.arange(np.ceil(octaves[0]), octaves[-1])
-        ax.set_yticks(ticks, [f"{1000 * 2**tick:g}" for tick in ticks])
-        ax.set(xlabel="Time (s)", ylabel="Frequency (Hz)", xlim=(0, len(values) * self.frame_s))
-        ax.figure.colorbar(image, ax=ax, label="dB from the peak")
         return ax
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `.npz` (values and axes), `.npy` (values), or a picture: `.png`, `.svg`, `.pdf`."""
-        suffix = require_suffix(path, SUFFIXES)
-        if suffix == ".npz":
-            arrays = {**vars(self), "times_s": self.times_s}
-            save_archive(path, "spectrogram", _FORMAT_VERSION, arrays)
-        elif suffix == ".npy":
-            with replacing(path) as draft:
-                np.save(draft, self.values)
-        else:
-            save_picture(path, self.plot)
 
 
 def auditory_spectrogram(
@@ -124,10 +92,5 @@ def auditory_spectrogram(
         frame_s=frame_s, tau_s=tau_s, hair_cell=hair_cell, sigmoid_scale=sigmoid_scale
     ).design(rate_hz)
     with open_source(source, progress=progress) as recording:
-        state, pieces = ear.initial_state(recording.n_channels), []
-        for block in recording.blocks(rate_hz):
-            frames, state = ear.process(block, state)
-            pieces.append(frames)
-    return Spectrogram(
-        np.vstack([*pieces, ear.finish(state)]), ear.frequencies_hz, ear.hop / rate_hz
-    )
+        frames = np.vstack(list(ear.hear(recording.blocks(rate_hz), recording.n_channels)))
+    return Spectrogram(frames, ear.frequencies_hz, ear.hop / rate_hz)

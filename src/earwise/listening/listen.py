@@ -6,11 +6,13 @@ from typing import Any
 
 from earwise.listening.levels import watch_levels
 from earwise.noise.intrusiveness import Noise, judge_noise, new_survey
+from earwise.reverb.room import Room, judge_room
+from earwise.reverb.windows import SpeechWindows
 from earwise.sound.calibration import KnownLevels
 from earwise.sound.sound import Sound
 from earwise.sound.sources import Progress, Source, open_source
 from earwise.speech.detect import Speech, find_speech
-from earwise.speech.detector import Model, as_detector
+from earwise.speech.models import Model, as_detector
 from earwise.speech.segments import SegmentRules
 
 DEMO = Path(__file__).with_name("demo.opus")
@@ -26,6 +28,7 @@ class Listening:
         The path as it was given; None for a `Sound`.
     speech : Speech
     noise : Noise
+    room : Room
     warnings : list of str
         What is wrong with the recording, a sentence for each fault.
     """
@@ -33,6 +36,7 @@ class Listening:
     file: str | None
     speech: Speech
     noise: Noise
+    room: Room
     warnings: list[str]
 
     @property
@@ -46,6 +50,7 @@ class Listening:
             "duration_s": round(self.duration_s, 6),
             "speech": [list(segment) for segment in self.speech.segments],
             "noise": self.noise.to_dict(),
+            "room": self.room.to_dict(),
             "warnings": list(self.warnings),
         }
 
@@ -63,7 +68,7 @@ def listen(
     model: Model = None,
     progress: Progress | None = None,
 ) -> Listening:
-    """Find the speech in a recording, rate its noise and note its faults, in one pass.
+    """Find the speech in a recording, judge its noise and room, and note its faults, in one pass.
 
     The options are those of `detect_speech` and `intrusiveness`. The rules for segments do not
     move the pauses in which the noise is measured.
@@ -77,7 +82,8 @@ def listen(
     warnings: list[str] = []
     with open_source(source, warn=warnings.append, progress=progress) as recording:
         recording.unread = watch_levels(recording.unread, warnings.append)
-        survey = new_survey(recording)
-        speech = find_speech(recording, as_detector(model), rules, [survey])
+        survey, windows = new_survey(recording), SpeechWindows(recording.n_channels)
+        speech = find_speech(recording, as_detector(model), rules, [survey, windows])
     noise = judge_noise(survey, recording, known)
-    return Listening(None if isinstance(source, Sound) else recording.name, speech, noise, warnings)
+    file = None if isinstance(source, Sound) else recording.name
+    return Listening(file, speech, noise, judge_room(windows), warnings)

@@ -16,7 +16,7 @@ from earwise.sound.activity import FRAMES_PER_S
 from earwise.sound.calibration import LOUDEST_DB_SPL, Calibration, KnownLevels
 from earwise.sound.sources import Progress, Recording, Source, open_source
 from earwise.speech.detect import find_speech
-from earwise.speech.detector import Model, as_detector
+from earwise.speech.models import Model, as_detector
 from earwise.speech.segments import SegmentRules
 
 SPEECH_DB_SPL = 79.0  # the listening level of telephone tests

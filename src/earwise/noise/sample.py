@@ -1,13 +1,9 @@
-"""A bounded sample of the noise, and its spike density and loudness.
+"""The spike density and loudness of a sample of the noise.
 
 Loud noise takes over 20,000 spikes a second, too many to code every pause of a long recording.
-This is priority sampling (Duffield, Lund and Thorup 2007): the louder a stretch, the likelier it is
-kept, so short loud events are not lost, and its weight then undoes the favour.
 """
 
 import contextlib
-import heapq
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,39 +15,8 @@ from earwise.errors import EarwiseError
 from earwise.noise.density import HOP, frames_of, per_second, within_kernels
 from earwise.sound.resampling import resample
 
-_GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly, in place of random numbers
 _LEAD = 25 * HOP  # mirrored ahead of each stretch, so that filters and loudness have settled
 _FADE = np.sin(np.linspace(0, np.pi / 2, HOP)) ** 2
-
-
-class Stretch(NamedTuple):
-    priority: float
-    number: int
-    size: float
-    samples: np.ndarray
-
-
-class Sample:
-    """Keeps at most `capacity` of the stretches that it is offered; the choice is deterministic."""
-
-    def __init__(self, capacity: float) -> None:
-        self._capacity, self._n_offered = capacity, 0
-        self._kept: list[Stretch] = []
-
-    def offer(self, samples: np.ndarray, size: float) -> None:
-        self._n_offered += 1
-        priority = size / (self._n_offered * _GOLDEN % 1)
-        if len(self._kept) <= self._capacity:  # one spare, whose priority gives the weights
-            heapq.heappush(self._kept, Stretch(priority, self._n_offered, size, samples.copy()))
-        elif priority > self._kept[0].priority:
-            heapq.heapreplace(self._kept, Stretch(priority, self._n_offered, size, samples.copy()))
-
-    def draw(self, most: float) -> list[tuple[np.ndarray, float]]:
-        """Up to `most` stretches, each with the number of stretches that it stands for."""
-        ranked = sorted(self._kept, reverse=True)
-        count = int(min(most, self._capacity, len(ranked)))
-        cut = ranked[count].priority if count < len(ranked) else 0
-        return [(s.samples, max(1, cut / s.size)) for s in ranked[:count]]
 
 
 class Summary(NamedTuple):

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from earwise.base.sampling import Sample
 from earwise.codes.kernels import RATE_HZ
 from earwise.ear.pressure import AUDIBLE_FROM_HZ
 from earwise.ear.weighting import Weighting, a_weighting, high_pass
 from earwise.noise.density import HOP, WINDOW_FRAMES
 from earwise.noise.pauses import SHORTEST, find_pauses
-from earwise.noise.sample import Sample
 from earwise.sound.activity import FRAMES_PER_S, cover_times, runs
 from earwise.speech.segments import SegmentRules
 
@@ -54,9 +54,9 @@ class Survey:
         self.first_sound, self.last_sound = np.inf, -np.inf
         self.speech: list[np.ndarray] = []
         self.pauses: list[np.ndarray] = []
-        self.sample = Sample(capacity)
+        self.sample = Sample[np.ndarray](capacity)
         self.floors: list[np.ndarray] = []
-        self.dips = Sample(capacity)
+        self.dips = Sample[np.ndarray](capacity)
 
     def hear(self, block: np.ndarray) -> None:
         self._blocks.append(block)
@@ -97,7 +97,8 @@ class Survey:
         for start, n_frames, power in self.pauses[-1].tolist():
             if n_frames >= WINDOW_FRAMES + 2:  # a window of density, between two fades
                 size = n_frames * power[A_WEIGHTED] ** 0.25  # about as loudness grows
-                self.sample.offer(self._strongest(samples, start - self._first, n_frames), size)
+                piece = self._strongest(samples, start - self._first, n_frames)
+                self.sample.offer(piece.copy(), size)
         self._take_floor(heard, powers, samples)
 
         done = max(new.stop - _CONTEXT, 0)

@@ -14,6 +14,7 @@ from earwise.sound.activity import FRAMES_PER_S, energy_labels, runs
 from earwise.sound.calibration import to_pascals
 from earwise.sound.rooms import reverberate, synthetic_room
 from earwise.sound.sound import Sound
+from earwise.sound.sources import Source, open_source
 
 RATE_HZ = 16_000
 HOP = RATE_HZ // FRAMES_PER_S
@@ -27,10 +28,16 @@ def pick(items: Sequence[T], rng: np.random.Generator) -> T:
     return items[int(rng.integers(len(items)))]
 
 
-def mono(sound: Sound) -> np.ndarray:
-    """A sound's strongest channel at the scenes' rate; a mean of channels might cancel."""
-    strongest = np.argmax(sound.samples.var(axis=1))
-    return Sound(sound.samples[strongest], sound.rate_hz).resample(RATE_HZ).samples[0]
+def strongest_channel(samples: np.ndarray) -> np.ndarray:
+    """One row of (n_channels, n_samples); a mean of channels might cancel."""
+    return samples[np.argmax(samples.var(axis=1)) if len(samples) > 1 and samples.size else 0]
+
+
+def mono(source: Source) -> np.ndarray:
+    """A source's strongest channel, at the scenes' rate."""
+    with open_source(source) as recording:
+        nothing = np.zeros((recording.n_channels, 0), dtype=np.float32)
+        return strongest_channel(np.hstack([nothing, *recording.blocks(RATE_HZ)]))
 
 
 def rms(samples: np.ndarray) -> float:

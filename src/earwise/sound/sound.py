@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,6 +64,14 @@ class Sound:
         require_rate(rate_hz, "Sound.resample")
         samples = resample(self.samples, self.rate_hz, rate_hz)
         return Sound(samples, rate_hz, full_scale_db_spl=self.full_scale_db_spl)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.wav` file of 32-bit floats. It does not keep the calibration."""
+        from earwise.sound.writing import writing
+
+        with writing(path, self.rate_hz, self.n_channels) as append:
+            for start in range(0, self.samples.shape[1], 1 << 16):
+                append(self.samples[:, start : start + (1 << 16)])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return (np.array if copy else np.asarray)(self.samples, dtype=dtype)

@@ -3,16 +3,20 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from earwise.errors import EarwiseError, EarwiseWarning
+from earwise.sound.folders import find_recordings
 from earwise.sound.resampling import resample_blocks
 from earwise.sound.sound import Sound
 
 Source = Sound | str | os.PathLike[str]
+Sounds = Source | Iterable[Source]
+"""One sound, path or folder, or several."""
 Progress = Callable[[float, float | None], None]
 """Told the seconds read so far, and the seconds expected in all, if the file says."""
 
@@ -50,6 +54,20 @@ class Recording:
                 self.progress(self.duration_s, self.expected_s)
 
 
+def each_source(sounds: Sounds) -> list[Source]:
+    """The sounds, with each folder replaced by its recordings."""
+    alone = isinstance(sounds, str | np.ndarray) or not isinstance(sounds, Iterable)
+    found: list[Source] = []
+    for each in cast(Iterable[Source], [sounds] if alone else sounds):
+        found += find_recordings([each]) if isinstance(each, str | os.PathLike) else [each]
+    return found
+
+
+def name_of(source: Source) -> str:
+    """What messages call it."""
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "Sound"
+
+
 @contextlib.contextmanager
 def open_source(
     source: Source, *, warn: Callable[[str], None] | None = None, progress: Progress | None = None
@@ -60,7 +78,7 @@ def open_source(
             f"source must be a path or a Sound, got {type(source).__name__}. "
             "Wrap an array as earwise.Sound(samples, rate_hz)."
         )
-    name = "Sound" if isinstance(source, Sound) else os.fspath(source)
+    name = name_of(source)
     warn = warn or (lambda text: warnings.warn(f"{name}: {text}", EarwiseWarning, stacklevel=2))
     if isinstance(source, Sound):
         starts = range(0, source.samples.shape[1], _BLOCK_SAMPLES)
@@ -92,3 +110,7 @@ def load(path: str | os.PathLike[str]) -> Sound:
     """
     with open_source(path) as recording:
         return Sound(np.hstack(list(recording.blocks(recording.rate_hz))), recording.rate_hz)
+
+
+def as_sound(source: Source) -> Sound:
+    return source if isinstance(source, Sound) else load(source)

@@ -6,16 +6,16 @@ from typing import Protocol
 
 import numpy as np
 
+from earwise.ear.log_levels import RATE_HZ
 from earwise.errors import EarwiseError
 from earwise.sound.sources import Progress, Recording, Source, open_source
-from earwise.speech.detector import Detector, Model, as_detector
-from earwise.speech.hearing import RATE_HZ
-from earwise.speech.passes import ForwardPass, with_hindsight
+from earwise.speech.detector import Detector
+from earwise.speech.models import AnyDetector, Model, as_detector
+from earwise.speech.passes import both_passes
 from earwise.speech.segments import SegmentRules
-from earwise.speech.timing import DELAY, frames_in
+from earwise.speech.timing import frames_in
 
 SHORTEST_S = 0.1
-_STEPS_PER_RUN = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,25 +91,29 @@ class Follower(Protocol):
 
 def find_speech(
     recording: Recording,
-    detector: Detector,
+    detector: AnyDetector,
     rules: SegmentRules,
     followers: Sequence[Follower] = (),
 ) -> Speech:
     """Read `recording` to its end."""
 
-    def codes() -> Iterator[np.ndarray]:
-        forward = ForwardPass(detector, recording.n_channels, "code", _STEPS_PER_RUN)
+    def blocks() -> Iterator[np.ndarray]:
         for block in recording.blocks(RATE_HZ):
             for follower in followers:
                 follower.hear(block)
-            yield from forward.push(block)
-        yield from forward.finish()
+            yield block
 
-    pieces: list[np.ndarray] = []
-    for piece in with_hindsight(detector, codes()):
-        pieces.append(piece if pieces else piece[DELAY:])
+    if isinstance(detector, Detector):
+        judged = both_passes(detector, blocks(), recording.n_channels)
+    else:
+        from earwise.speech.sliding import slide
+
+        judged = slide(detector, blocks(), recording.n_channels)
+    pieces = []
+    for piece in judged:
+        pieces.append(piece)
         for follower in followers:
-            follower.follow(pieces[-1])
+            follower.follow(piece)
     if recording.duration_s < SHORTEST_S:
         raise EarwiseError(
             f"{recording.name}: it lasts {1000 * recording.duration_s:.3g} ms, too short to "

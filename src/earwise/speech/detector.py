@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from earwise.base.archive import load_archive, save_archive
+from earwise.base.networks import session
 from earwise.codes.gabor import GaborBank
 from earwise.errors import EarwiseError
 from earwise.speech.hearing import CHANNELS_PER_OCTAVE
 
 KERNEL_GRID = ((9, 7), 0.01, 1 / CHANNELS_PER_OCTAVE)  # shape, frame_s, channel_octaves
-_FORMAT_VERSION = 1
+KIND, FORMAT_VERSION = "detector", 1
 _GRAPHS = ("forward_onnx", "backward_onnx")
 
 
@@ -46,10 +47,10 @@ class Detector:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Detector":
-        return load_archive(path, "detector", _FORMAT_VERSION, cls._from_arrays)
+        return load_archive(path, KIND, FORMAT_VERSION, cls.from_arrays)
 
     @classmethod
-    def _from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Detector":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Detector":
         gabor = GaborBank(**{field.name: arrays[field.name] for field in fields(GaborBank)})
         detector = cls(gabor, *(arrays[name].tobytes() for name in _GRAPHS))
         _ = detector.kernels, detector.forward, detector.backward  # fail now, while it has a name
@@ -57,7 +58,7 @@ class Detector:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         graphs = {name: np.frombuffer(getattr(self, name), np.uint8) for name in _GRAPHS}
-        save_archive(path, "detector", _FORMAT_VERSION, vars(self.gabor) | graphs)
+        save_archive(path, KIND, FORMAT_VERSION, vars(self.gabor) | graphs)
 
     @functools.cached_property
     def kernels(self) -> np.ndarray:
@@ -70,35 +71,13 @@ class Detector:
 
     @property
     def forward(self) -> Any:
-        return _session(self.forward_onnx)
+        return session(self.forward_onnx)
 
     @property
     def backward(self) -> Any:
-        return _session(self.backward_onnx)
-
-
-Model = Detector | str | os.PathLike[str] | None
-
-
-def as_detector(model: Model) -> Detector:
-    if model is None:
-        return Detector.default()
-    return model if isinstance(model, Detector) else Detector.load(model)
+        return session(self.backward_onnx)
 
 
 @functools.cache
 def _default() -> Detector:
     return Detector.load(Path(__file__).with_name("default.npz"))
-
-
-@functools.lru_cache(maxsize=8)
-def _session(graph: bytes) -> Any:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    try:
-        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's errors share no other base
-        raise EarwiseError("The detector's network cannot be loaded: it is damaged.") from error

@@ -4,14 +4,12 @@ import numpy as np
 
 from earwise.base.jit import kernel
 from earwise.ear.early import EarParams
+from earwise.ear.log_levels import RATE_HZ, SILENCE, LogLevels
 
-RATE_HZ = 16_000
 CHANNELS_PER_OCTAVE = 12
 EAR = EarParams(frame_s=0.01, filters=range(-6, 122, 2)).design(RATE_HZ)  # 156 to 5,588 Hz
 N_CHANNELS = len(EAR.frequencies_hz)
 
-SILENCE = -60.0  # the level of digital silence; all levels here are natural logarithms
-_SLOPE_GAIN = (2 * np.sin(np.pi * EAR.frequencies_hz / RATE_HZ)).astype(np.float32)
 _LOWEST_PEAK = np.float32(SILENCE + 20)  # so that silence is never taken for the loudest sound
 _FLOOR = np.float32(-9)  # from 78 dB below the recent peak, everything sounds the same
 _PEAK_FALL = np.float32(0.0015)  # in each frame: 1.3 dB/s
@@ -20,46 +18,11 @@ _ADAPTED = np.float32(0.8)  # the share of that mean that is taken away
 _CENTRE, _SCALE, _ONE = np.float32(0.6), np.float32(0.8), np.float32(1)
 
 
-class Levels:
-    """Turns the blocks of one sound into the log of its auditory spectrogram.
-
-    The ear gets the slope of the waveform, which has no DC offset and little rumble; each
-    channel is then divided by the gain that the slope gave it.
-    """
-
-    def __init__(self, n_inputs: int) -> None:
-        self._ear = EAR.initial_state(n_inputs)
-        self._last: np.ndarray | None = None
-
-    def process(self, block: np.ndarray) -> np.ndarray:
-        """From float32 (n_inputs, n_samples) at `RATE_HZ` to (n_frames, `N_CHANNELS`)."""
-        if self._last is None and block.size:
-            self._last = block[:, 0].copy()
-        if self._last is not None:
-            block = _slope(np.ascontiguousarray(block), self._last)
-        frames, self._ear = EAR.process(block, self._ear)
-        return _log(frames)
-
-    def finish(self) -> np.ndarray:
-        return _log(EAR.finish(self._ear))
-
-
-def _log(frames: np.ndarray) -> np.ndarray:
-    levels = frames / _SLOPE_GAIN
-    levels += np.float32(1e-26)
-    return np.log(levels, out=levels)
-
-
-@kernel
-def _slope(block: np.ndarray, last: np.ndarray) -> np.ndarray:
-    out = np.empty(block.shape, dtype=np.float32)
-    if block.shape[1]:
-        for source in range(len(block)):
-            row, slope = block[source], out[source]
-            slope[0], last[source] = row[0] - last[source], row[-1]
-            for n in range(len(row) - 1):
-                slope[n + 1] = row[n + 1] - row[n]
-    return out
+def features_of(samples: np.ndarray) -> np.ndarray:
+    """For a whole sound of one channel; shape (n_frames, `N_CHANNELS`)."""
+    levels = LogLevels(EAR, 1).process(np.asarray(samples[None], dtype=np.float32))
+    adapt(levels, initial_adaptation())
+    return levels
 
 
 def initial_adaptation() -> np.ndarray:

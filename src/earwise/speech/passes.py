@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from earwise.ear.log_levels import LogLevels
 from earwise.speech.detector import Detector
-from earwise.speech.hearing import N_CHANNELS, Levels, adapt, initial_adaptation
-from earwise.speech.timing import HISTORY, STEP
+from earwise.speech.hearing import EAR, N_CHANNELS, adapt, initial_adaptation
+from earwise.speech.timing import DELAY, HISTORY, STEP
 
+_STEPS_PER_RUN = 128
 _WINDOW_STEPS = 768  # 31 s are judged at a time,
 _AHEAD_STEPS = 96  # by listening backwards from 3.8 s beyond them
 
@@ -20,7 +22,7 @@ class ForwardPass:
     """Hears one sound from its start, and gives one of the forward network's outputs."""
 
     def __init__(self, detector: Detector, n_inputs: int, output: str, steps_per_run: int) -> None:
-        self._levels, self._adaptation = Levels(n_inputs), initial_adaptation()
+        self._levels, self._adaptation = LogLevels(EAR, n_inputs), initial_adaptation()
         self._session, self._outputs = detector.forward, [output, "next_hidden", "next_cell"]
         self._window = np.zeros((HISTORY + STEP * steps_per_run, N_CHANNELS), dtype=np.float32)
         self._filled = HISTORY
@@ -61,7 +63,22 @@ class ForwardPass:
         return output
 
 
-def with_hindsight(detector: Detector, codes: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+def both_passes(
+    detector: Detector, blocks: Iterable[np.ndarray], n_inputs: int
+) -> Iterator[np.ndarray]:
+    """A probability for each frame of a whole sound; the last pass its end."""
+
+    def codes() -> Iterator[np.ndarray]:
+        forward = ForwardPass(detector, n_inputs, "code", _STEPS_PER_RUN)
+        for block in blocks:
+            yield from forward.push(block)
+        yield from forward.finish()
+
+    for number, piece in enumerate(_with_hindsight(detector, codes())):
+        yield piece if number else piece[DELAY:]
+
+
+def _with_hindsight(detector: Detector, codes: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     """Turn the forward pass's codes into probabilities, `STEP` for each."""
 
     def judge(code: np.ndarray) -> np.ndarray:
@@ -75,3 +92,9 @@ def with_hindsight(detector: Detector, codes: Iterable[np.ndarray]) -> Iterator[
             waiting = waiting[_WINDOW_STEPS:]
     if waiting is not None:
         yield judge(waiting)
+
+
+def probability_of(detector: Detector, samples: np.ndarray) -> np.ndarray:
+    """For each whole frame of one channel in memory, at the ear's rate."""
+    block = np.asarray(samples[None], dtype=np.float32)
+    return np.concatenate(list(both_passes(detector, [block], 1)))[: len(samples) // EAR.hop]

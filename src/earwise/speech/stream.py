@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earwise.ear.log_levels import RATE_HZ
 from earwise.errors import EarwiseError
 from earwise.sound.resampling import LiveResampler
 from earwise.sound.sound import as_block, is_channels_last, require_finite, require_rate
-from earwise.speech.detector import Model, as_detector
-from earwise.speech.hearing import RATE_HZ
+from earwise.speech.models import Model, as_network
 from earwise.speech.passes import ForwardPass
 from earwise.speech.timing import DELAY, frames_in
 
@@ -34,7 +34,7 @@ class SpeechStream:
         if rate_hz % 1:
             raise EarwiseError(f"{_NAME}: the sample rate must be whole, got {rate_hz} Hz.")
         self.rate_hz = int(rate_hz)
-        self._detector = as_detector(model)
+        self._detector = as_network(model, "follow live sound")
         self._n_samples = 0
         self._next_frame = -DELAY
         self._channels_last = self._closed = False

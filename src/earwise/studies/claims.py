@@ -34,3 +34,16 @@ class Table:
 class Study:
     claims: list[Claim]
     tables: list[Table]
+
+
+def stepping(progress: Callable[[float, float], None] | None, n_steps: int) -> Callable[..., None]:
+    """A function that tells `progress` of one more step, or of several."""
+    done = 0
+
+    def advance(count: int = 1) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress(done, n_steps)
+
+    return advance

@@ -16,7 +16,7 @@ from earwise.ear.weighting import a_weighting_gain
 from earwise.sound.calibration import to_pascals
 from earwise.sound.scenes import at_level, coloured_noise
 from earwise.sound.sound import Sound
-from earwise.studies.claims import Claim, Study
+from earwise.studies.claims import Claim, Study, stepping
 from earwise.studies.noise_ratings import Comparison, rating_claims
 from earwise.studies.ratings import read_ratings
 
@@ -43,13 +43,7 @@ def reproduce(
         _bandwidth,
         _dictionary,
     )
-    n_steps = len(checks) + sum(map(len, sets.values()))
-    steps = iter(range(1, n_steps + 1))
-
-    def advance() -> None:
-        if progress:
-            progress(next(steps), n_steps)
-
+    advance = stepping(progress, len(checks) + sum(map(len, sets.values())))
     claims = []
     for seed, check in enumerate(checks):
         claims.append(check(np.random.default_rng(seed)))

@@ -6,7 +6,11 @@ import numpy as np
 from scipy import signal
 
 from earwise.sound.scenes import RATE_HZ, coloured_noise, pick, unit_level
-from training.channels import equalise, log_uniform, wander
+from earwise.sound.variations import (
+    equalise,
+    log_uniform,
+    wander,
+)
 
 Rng = np.random.Generator
 
@@ -81,7 +85,8 @@ def tones(n: int, rng: Rng) -> np.ndarray:
     length_s, tune, rich = log_uniform(rng, 0.05, 2.5), rng.random() < 0.4, rng.random() < 0.35
     warble_hz = pick([0, 0, rng.uniform(8, 30)], rng)
     low_hz = pick([rng.uniform(340, 490), log_uniform(rng, 120, 3000)], rng)
-    ratios = pick([[1], [1, rng.uniform(1.03, 1.3)], [1, rng.uniform(1.3, 2)]], rng)
+    chords: list[list[float]] = [[1], [1, rng.uniform(1.03, 1.3)], [1, rng.uniform(1.3, 2)]]
+    ratios = pick(chords, rng)
 
     def beep() -> np.ndarray:
         time_s = _times(length_s)
@@ -89,7 +94,7 @@ def tones(n: int, rng: Rng) -> np.ndarray:
         if rich:
             wave = _harmonics(np.full(len(time_s), pitch_hz), rng)
         else:
-            wave = sum(np.sin(2 * np.pi * pitch_hz * ratio * time_s) for ratio in ratios)
+            wave = np.sin(2 * np.pi * pitch_hz * np.outer(ratios, time_s)).sum(axis=0)
         return _faded(wave * np.cos(np.pi * warble_hz * time_s) ** 2, pick([0, 0.005, 0.02], rng))
 
     return scatter(n, rng, beep, length_s * rng.uniform(1.1, 3))

@@ -1,0 +1,249 @@
+"""A trained recogniser of 39 phones and silence: aligning, adapting, and its file."""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earwise.base.archive import load_archive, save_archive
+from earwise.codes.mixtures import Mixtures
+from earwise.ear.efferent import require_attenuation
+from earwise.errors import EarwiseError
+from earwise.phones import fitting
+from earwise.phones.features import WIDTHS, Features, auditory, mfcc
+from earwise.phones.lexicon import PHONES, Lexicon, words_of
+from earwise.phones.transcript import N_STATES, STATES_PER_PHONE, Transcript
+from earwise.phones.trellis import viterbi
+from earwise.sound.activity import FRAMES_PER_S
+from earwise.sound.scenes import mono
+from earwise.sound.sources import Source, name_of
+
+Shipped = Literal["dry", "near-far", "efferent"]
+Utterance = tuple[Source | tuple[Source, Source], str]
+"""A recording, or its near and far renderings, and its transcript."""
+
+_FORMAT_VERSION = 1
+
+
+class Span(NamedTuple):
+    label: str
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """When each word and phone of a transcript was said.
+
+    Attributes
+    ----------
+    words : list of (label, start_s, end_s)
+        One for each place in the transcript; where it gave a choice, the likeliest word.
+    phones : list of (label, start_s, end_s)
+        Pauses are `SIL`.
+    log_likelihood : float
+    states : ndarray, shape (n_frames,)
+        The state at each 10 ms: 3 times the phone's index in `PHONES`, plus 0, 1 or 2.
+    """
+
+    words: list[Span]
+    phones: list[Span] = field(repr=False)
+    log_likelihood: float
+    states: np.ndarray = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recogniser:
+    """Monophone hidden Markov models; safe to share between threads.
+
+    One that was trained on pairs of renderings holds a near and a far model, which share their
+    states, transitions and mixture weights.
+    """
+
+    features: Features
+    phones: fitting.Phones
+
+    @classmethod
+    def default(cls, kind: Shipped = "dry") -> "Recogniser":
+        """One that ships: for ordinary speech, or either of the two for speech below 4 kHz."""
+        if kind not in get_args(Shipped):
+            raise EarwiseError(f"kind must be one of {', '.join(get_args(Shipped))}, got {kind!r}.")
+        return _shipped(kind)
+
+    @classmethod
+    def train(
+        cls,
+        utterances: Iterable[Utterance],
+        *,
+        features: Features = "mfcc",
+        n_gaussians: int = 8,
+        lexicon: Lexicon | None = None,
+        progress: Callable[[float, float], None] | None = None,
+    ) -> "Recogniser":
+        """Learn from (source, transcript) pairs, or jointly from ((near, far), transcript)."""
+        if features not in WIDTHS:
+            raise EarwiseError(f"features must be one of {', '.join(WIDTHS)}, got {features!r}.")
+        if n_gaussians not in (powers := [2**n for n in range(7)]):
+            raise EarwiseError(f"n_gaussians must be a power of 2 up to 64, got {n_gaussians}.")
+        examples = _examples(utterances, features, lexicon, None)
+        return cls(features, fitting.train(examples, powers.index(n_gaussians), progress))
+
+    def adapt(
+        self,
+        utterances: Iterable[Utterance],
+        *,
+        focus: str | None = None,
+        lexicon: Lexicon | None = None,
+    ) -> "Recogniser":
+        """A copy that fits new talkers, from a few seconds of their speech or more.
+
+        `focus` lists words, such as "sir stir", that are to be told apart: their phones are then
+        fitted as they sound in those words, and the rest of the speech counts for little.
+        """
+        width = self.phones.mixtures.means.shape[2]
+        examples = _examples(utterances, self.features, lexicon, width)
+        if focus is not None:
+            words = {word for choices in words_of(focus) for word in choices}
+            if not any(words.intersection(example.transcript.words) for example in examples):
+                raise EarwiseError(f"No transcript has any of the words in focus, {focus!r}.")
+            examples = [fitting.focused(self.phones, example, words) for example in examples]
+        block = WIDTHS[self.features] // 3
+        return Recogniser(self.features, fitting.adapt(self.phones, examples, block))
+
+    def align(
+        self,
+        source: Source,
+        text: str,
+        *,
+        alpha: ArrayLike = 1.0,
+        attenuation_db: float = 0.0,
+        lexicon: Lexicon | None = None,
+    ) -> Alignment:
+        """Find when each word was said, and choose wherever `text` has words like `sir|stir`.
+
+        Parameters
+        ----------
+        source : Sound or path
+        text : str
+        alpha : float, or array with a value for each 10 ms
+            For near and far models: the weight, from 0 to 1, of the near one's log likelihood.
+        attenuation_db : float
+            For auditory features: the ear's efferent attenuation.
+        lexicon : Lexicon, optional
+        """
+        transcript = Transcript.parse(text, lexicon or Lexicon())
+        require_attenuation(np.array([attenuation_db]))
+        if attenuation_db and self.features != "auditory":
+            raise EarwiseError("attenuation_db needs a recogniser with auditory features.")
+        frames = _frames(source, self.features, transcript, attenuation_db)
+        graph = transcript.graph(self.phones.stay)
+        log_likelihood, nodes = viterbi(graph, self._blend(frames, np.asarray(alpha, dtype=float)))
+        states, owners = graph.states[nodes], transcript.owners[nodes]
+        words = [Span(transcript.words[owners[i]], *s) for i, s in _runs(owners) if owners[i] >= 0]
+        phones = [
+            Span(PHONES[states[i] // STATES_PER_PHONE], *span)
+            for i, span in _runs(nodes // STATES_PER_PHONE)
+        ]
+        return Alignment(words, phones, log_likelihood, states)
+
+    @functools.cached_property
+    def models(self) -> list[Mixtures]:
+        """The one model, or the near one and the far one."""
+        mixtures, width = self.phones.mixtures, WIDTHS[self.features]
+        starts = range(0, mixtures.means.shape[2], width)
+        return [mixtures.marginal(slice(start, start + width)) for start in starts]
+
+    def _blend(self, frames: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+        if alpha.shape not in ((), (len(frames),)) or not np.all((alpha >= 0) & (alpha <= 1)):
+            raise EarwiseError(
+                f"alpha must be from 0 to 1: one value, or {len(frames):,}, one for each 10 ms."
+            )
+        near = self.models[0].log_likelihoods(frames)
+        if np.all(alpha == 1):
+            return near
+        if len(self.models) == 1:
+            raise EarwiseError("alpha needs a recogniser with near and far models.")
+        share = alpha.astype(np.float32).reshape(-1, 1)
+        return share * near + (1 - share) * self.models[1].log_likelihoods(frames)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        mixtures = {f.name: getattr(self.phones.mixtures, f.name) for f in fields(Mixtures)}
+        arrays = {"features": self.features, "stay": self.phones.stay, **mixtures}
+        save_archive(path, "recogniser", _FORMAT_VERSION, arrays)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Recogniser":
+        return load_archive(path, "recogniser", _FORMAT_VERSION, cls._from_arrays)
+
+    @classmethod
+    def _from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Recogniser":
+        features, stay = arrays["features"].item(), arrays["stay"]
+        mixtures = Mixtures(*(arrays[f.name].astype(float) for f in fields(Mixtures)))
+        n_states, _, width = mixtures.means.shape
+        if (stay.shape, n_states) != ((N_STATES,), N_STATES) or not np.all((stay > 0) & (stay < 1)):
+            raise ValueError("wrong states")
+        if width / WIDTHS[features] not in (1, 2):
+            raise ValueError("wrong width")
+        return cls(features, fitting.Phones(mixtures, stay))
+
+
+def shipped_path(kind: Shipped) -> Path:
+    return Path(__file__).with_name(f"{kind}.npz")
+
+
+@functools.cache
+def _shipped(kind: Shipped) -> Recogniser:
+    return Recogniser.load(shipped_path(kind))
+
+
+def _frames(
+    source: Source, features: Features, transcript: Transcript, attenuation_db: float = 0
+) -> np.ndarray:
+    samples = mono(source)
+    if not samples.any():
+        raise EarwiseError(f"{name_of(source)}: it is silent, so it cannot match a transcript.")
+    frames = mfcc(samples) if features == "mfcc" else auditory(samples, attenuation_db)
+    transcript.require_room(len(frames), name_of(source))
+    return frames
+
+
+def _examples(
+    utterances: Iterable[Utterance], features: Features, lexicon: Lexicon | None, width: int | None
+) -> Sequence[fitting.Example]:
+    examples = []
+    for said, text in utterances:
+        sources = said if isinstance(said, tuple | list) else [said]
+        try:
+            transcript = Transcript.parse(text, lexicon or Lexicon())
+        except EarwiseError as error:
+            raise EarwiseError(f"{name_of(sources[0])}: {error}") from None
+        renderings = [_frames(source, features, transcript) for source in sources]
+        width = width or min(len(sources), 2) * WIDTHS[features]
+        if len(sources) * WIDTHS[features] != width:
+            raise EarwiseError(
+                "Near and far models need a (near, far) pair of recordings for every transcript, "
+                "and a single model needs one."
+            )
+        if len(renderings[0]) != len(renderings[-1]):
+            raise EarwiseError(
+                f"{name_of(sources[0])}: its near and far renderings differ in length."
+            )
+        examples.append(fitting.Example(np.hstack(renderings), transcript))
+    if not examples:
+        raise EarwiseError("There are no utterances to learn from.")
+    return examples
+
+
+def _runs(labels: np.ndarray) -> list[tuple[int, tuple[float, float]]]:
+    """The first frame and the times of each run of equal labels. Frames are centred on 10i ms."""
+    firsts = np.flatnonzero(np.diff(labels, prepend=labels[0] - 1))
+    edges_s = (
+        np.clip(np.r_[firsts, len(labels)] - 0.5, 0, len(labels) - 1) / FRAMES_PER_S
+    ).tolist()
+    return list(zip(firsts.tolist(), itertools.pairwise(edges_s), strict=True))

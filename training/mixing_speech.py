@@ -1,0 +1,56 @@
+"""Synthesise the speech that `earwise adapt` mixes with a user's background.
+
+python -m training.mixing_speech
+"""
+
+import numpy as np
+
+from earwise.sound.scenes import RATE_HZ, Talk, pick
+from earwise.speech.voices import GAP_S, SHIPPED
+from training.channels import encode
+from training.speakers import FLITE, PIPER, say
+
+OPENINGS = """Well,|Honestly,|Last Thursday|Of course|Oh,|Sooner or later|Yes, and|By midnight|No,
+Perhaps|I think|Just then|Look,|Every autumn|She says that|For some reason|Hmm,|After lunch"""
+SUBJECTS = """my younger brother|the judge|a thin yellow dog|nobody|your neighbour
+both of the nurses|the old fisherman|we|Joshua|half the village|an engineer from Rome
+the children|they|our usual driver|that shy woman|the chief of police|you
+six noisy boys|her mother|a stranger"""
+DEEDS = """fixed|measured|threw away|paid for|asked about|never wanted|chose|pushed
+climbed over|enjoyed|forgot|burned|was looking at|hid|drew|carried|laughed at|should have moved
+washed|sold"""
+THINGS = """the kitchen window|twelve boxes of cheese|a huge wooden wheel|all the blue flowers
+my favourite jacket|the garage roof|a bowl of soup|those heavy books|the only ladder|it
+thirty five sheep|a piece of orange cloth|the morning paper|everything|a broken violin"""
+ENDINGS = """.|.|?|!|, didn't they?| again.| near the bridge.| without a word.|, as usual.| in June.
+ before the storm.|, and then went home.| for nothing!| on the way to school.|, I suppose."""
+REPLIES = (
+    """Yes.|No!|Okay.|Really?|Thank you.|Stop.|Hello?|Seven.|Not yet.|Why?|Right.|Over here!"""
+)
+
+
+def line(rng: np.random.Generator) -> str:
+    def one(choices: str) -> str:
+        return pick(choices.replace("\n", "|").split("|"), rng)
+
+    if rng.random() < 0.15:
+        return one(REPLIES)
+    opening = one(OPENINGS) * (rng.random() < 0.6)
+    return f"{opening} {one(SUBJECTS)} {one(DEEDS)} {one(THINGS)}{one(ENDINGS)}".strip()
+
+
+def main() -> None:
+    rng, gap = np.random.default_rng(0), np.zeros(round(GAP_S * RATE_HZ), dtype=np.float32)
+    SHIPPED.mkdir(exist_ok=True)
+    for voice in (*PIPER, *FLITE):
+        pieces = []
+        for stretch in (0.9, 1.05, 1.25):
+            lines = [line(rng) for _ in range(13 if voice in PIPER else 5)]
+            for samples in say(voice, lines, stretch):
+                pieces += [0.05 * Talk.from_clean(samples).samples, gap]
+        coded = encode(np.hstack(pieces), "ogg", "libopus", RATE_HZ, 24_000)
+        (SHIPPED / f"{voice}.opus").write_bytes(coded)
+
+
+if __name__ == "__main__":
+    main()
