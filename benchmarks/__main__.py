@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks import accuracy, cortex, material, speed
+from benchmarks import accuracy, cortex, material, separation, speed
 from benchmarks import noise as noises
 from benchmarks import rooms as reverb
 from benchmarks.detectors import contenders
@@ -24,6 +24,7 @@ _PARTS = ("speech", "noise", "room", "adapt", "retuning", "separation", "speed",
 @click.option("--labelled", type=Path, help="Real recordings, each with an RTTM file beside it.")
 @click.option("--music", type=Path, help="Music without voices, which no detector trained on.")
 @click.option("--ratings", type=Path, help="A table of clips whose noise listeners rated.")
+@click.option("--heads", type=Path, help="SOFA files; separation mixes the subfolder lossless.")
 @click.option("--split", type=click.Choice(["test", "validation"]), default="test")
 @click.option("--scenes", default=40, help="For each family of noise in each condition.")
 @click.option("--model", type=Path, help="Another detector than the one that ships.")
@@ -35,6 +36,7 @@ def main(
     labelled: Path | None,
     music: Path | None,
     ratings: Path | None,
+    heads: Path | None,
     split: Split,
     scenes: int,
     model: Path | None,
@@ -60,16 +62,20 @@ def main(
     if "room" in parts:
         reverb.report_clarity(said, [item.sound for item in sounds], read_rooms(rooms, split))
     if "adapt" in parts:
-        cortex.report_adapt(said, sounds)
+        cortex.report_adapt(said, sounds, read_speech(speech, "train"))
         if labelled:
             cortex.report_labelled(labelled)
     if "retuning" in parts:
         cortex.report_retuning(read_speech(speech, None), read_sounds(noise, None))
+    if heads and "separation" in parts:
+        separation.report_quality(separation.Talkers(speech[0]), heads)
     samples = np.hstack([trial.samples for trial in tests["+10 dB"]])
     if "models" in parts:
         reverb.report_drnl(samples)
         reverb.report_hmm(samples)
         cortex.report_filters(samples)
+        separation.report_solver(talkers := separation.Talkers(speech[0]))
+        separation.report_speed(talkers)
     if "speed" in parts:
         speed.report_whole(detectors, samples)
         speed.report_stream(detector, samples)

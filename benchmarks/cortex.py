@@ -34,8 +34,16 @@ def _error(detector: earwise.Detector, trials: list[material.Trial]) -> float:
     return 100 * equal_error_rate(scores, np.hstack([t.labels[t.scored] for t in trials]))
 
 
-def report_adapt(speech: list[Item[Talk]], noises: list[Item[np.ndarray]]) -> None:
-    """Every noise of 30 s or more: adapt to its first 15 to 30 s, and test on its second half."""
+def report_adapt(
+    speech: list[Item[Talk]], noises: list[Item[np.ndarray]], real: list[Item[Talk]]
+) -> None:
+    """Every noise of 30 s or more: adapt to its first 15 to 30 s, and test on its second half.
+
+    `real` is other talkers' speech, to compare with the synthetic voices.
+    """
+    voices = [earwise.Sound(item.sound.samples, RATE_HZ) for item in real]
+    settings = {parts: {"retune": parts} for parts in get_args(Parts)}
+    settings["both, real speech"] = {"speech": voices}
     said = [item.sound for item in speech]
 
     def trials(sounds: list[np.ndarray], snr_db: float, first_seed: int) -> list[material.Trial]:
@@ -57,11 +65,11 @@ def report_adapt(speech: list[Item[Talk]], noises: list[Item[np.ndarray]]) -> No
         half = len(item.sound) // 2
         tests = trials([item.sound[half:]], -5, number * _N_SCENES)
         start = _error(default, tests)
-        for parts in get_args(Parts):
+        for parts, options in settings.items():
             began = time.perf_counter()
             with warnings.catch_warnings(action="ignore"):
                 found = earwise.adapt(
-                    earwise.Sound(item.sound[: min(half, 30 * RATE_HZ)], RATE_HZ), retune=parts
+                    earwise.Sound(item.sound[: min(half, 30 * RATE_HZ)], RATE_HZ), **options
                 )
             took_s, errors = (
                 time.perf_counter() - began,

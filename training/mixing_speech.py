@@ -1,14 +1,20 @@
 """Synthesise the speech that `earwise adapt` mixes with a user's background.
 
-python -m training.mixing_speech
+    python -m training.mixing_speech VOICES
+
+VOICES is the folder of that name in kokoro-js 1.2.1, the package of Kokoro's makers.
 """
 
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
 import numpy as np
 
 from earwise.sound.scenes import RATE_HZ, Talk, pick
-from earwise.speech.voices import GAP_S, SHIPPED
+from earwise.speech.voices import SHIPPED
 from training.channels import encode
-from training.speakers import FLITE, PIPER, say
+from training.speakers import PIPER, say, say_with_kokoro
 
 OPENINGS = """Well,|Honestly,|Last Thursday|Of course|Oh,|Sooner or later|Yes, and|By midnight|No,
 Perhaps|I think|Just then|Look,|Every autumn|She says that|For some reason|Hmm,|After lunch"""
@@ -39,17 +45,28 @@ def line(rng: np.random.Generator) -> str:
     return f"{opening} {one(SUBJECTS)} {one(DEEDS)} {one(THINGS)}{one(ENDINGS)}".strip()
 
 
-def main() -> None:
-    rng, gap = np.random.default_rng(0), np.zeros(round(GAP_S * RATE_HZ), dtype=np.float32)
+def write(voice: str, said: Iterable[np.ndarray]) -> None:
+    gap = np.zeros(round(0.6 * RATE_HZ), dtype=np.float32)
+    pieces = [part for samples in said for part in (0.05 * Talk.from_clean(samples).samples, gap)]
+    coded = encode(np.hstack(pieces), "ogg", "libopus", RATE_HZ, 20_000)
+    (SHIPPED / f"{voice}.opus").write_bytes(coded)
+
+
+def write_kokoro(voice: Path) -> None:
+    rng = np.random.default_rng(list(voice.stem.encode()))
+    write(voice.stem, (say_with_kokoro(voice, line(rng), rng.uniform(0.75, 1.1)) for _ in range(5)))
+
+
+@click.command(help=__doc__)
+@click.argument("voices", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(voices: Path) -> None:
+    rng = np.random.default_rng(0)
     SHIPPED.mkdir(exist_ok=True)
-    for voice in (*PIPER, *FLITE):
-        pieces = []
-        for stretch in (0.9, 1.05, 1.25):
-            lines = [line(rng) for _ in range(13 if voice in PIPER else 5)]
-            for samples in say(voice, lines, stretch):
-                pieces += [0.05 * Talk.from_clean(samples).samples, gap]
-        coded = encode(np.hstack(pieces), "ogg", "libopus", RATE_HZ, 24_000)
-        (SHIPPED / f"{voice}.opus").write_bytes(coded)
+    for voice in PIPER:
+        stretches = (0.9, 1.05, 1.25)
+        write(voice, (x for s in stretches for x in say(voice, [line(rng) for _ in range(13)], s)))
+    for path in sorted(voices.glob("*.bin")):
+        write_kokoro(path)
 
 
 if __name__ == "__main__":

@@ -10,11 +10,14 @@ if TYPE_CHECKING:
     from earwise.codes.classifier import Classifier as Classifier
     from earwise.codes.cortical import Cortical as Cortical
     from earwise.codes.cortical import cortical as cortical
+    from earwise.codes.dictionary import Dictionary as Dictionary
+    from earwise.codes.dictionary import learn_dictionary as learn_dictionary
     from earwise.codes.estimators import CombinedAdaptation as CombinedAdaptation
     from earwise.codes.estimators import GaborRetuning as GaborRetuning
     from earwise.codes.estimators import LinearPlasticity as LinearPlasticity
     from earwise.codes.kernels import Kernels as Kernels
     from earwise.codes.learning import learn_kernels as learn_kernels
+    from earwise.codes.sparse import SparseCoder as SparseCoder
     from earwise.codes.spikes import SpikeCode as SpikeCode
     from earwise.codes.spikes import spike_code as spike_code
     from earwise.codes.strfs import Strfs as Strfs
@@ -46,9 +49,15 @@ if TYPE_CHECKING:
     from earwise.reverb.stimuli import Carrier as Carrier
     from earwise.reverb.stimuli import watkins_room as watkins_room
     from earwise.reverb.templates import category_boundaries as category_boundaries
+    from earwise.separation.scoring import si_sdr_db as si_sdr_db
+    from earwise.separation.separate import Separation as Separation
+    from earwise.separation.separate import separate as separate
+    from earwise.separation.waveforms import WaveformModel as WaveformModel
     from earwise.sound.calibration import Calibration as Calibration
+    from earwise.sound.heads import Head as Head
     from earwise.sound.sound import Sound as Sound
     from earwise.sound.sources import load as load
+    from earwise.sound.spatial import render as render
     from earwise.speech.adapting import AdaptedDetector as AdaptedDetector
     from earwise.speech.adapting import adapt as adapt
     from earwise.speech.detect import Speech as Speech
@@ -66,11 +75,13 @@ _HOMES = {
     "Cortical": "codes.cortical",
     "Density": "noise.density",
     "Detector": "speech.detector",
+    "Dictionary": "codes.dictionary",
     "EarwiseError": "errors",
     "EarwiseWarning": "errors",
     "EfferentLoop": "ear.efferent",
     "Excitation": "ear.excitation",
     "GaborRetuning": "codes.estimators",
+    "Head": "sound.heads",
     "Kernels": "codes.kernels",
     "Level": "ear.level",
     "Lexicon": "phones.lexicon",
@@ -81,12 +92,15 @@ _HOMES = {
     "Recogniser": "phones.recogniser",
     "Room": "reverb.room",
     "Selector": "reverb.selection",
+    "Separation": "separation.separate",
     "Sound": "sound.sound",
+    "SparseCoder": "codes.sparse",
     "Spectrogram": "ear.spectrogram",
     "Speech": "speech.detect",
     "SpeechStream": "speech.stream",
     "SpikeCode": "codes.spikes",
     "Strfs": "codes.strfs",
+    "WaveformModel": "separation.waveforms",
     "adapt": "speech.adapting",
     "auditory_spectrogram": "ear.spectrogram",
     "category_boundaries": "reverb.templates",
@@ -94,12 +108,16 @@ _HOMES = {
     "detect_speech": "speech.detect",
     "drnl": "ear.excitation",
     "intrusiveness": "noise.intrusiveness",
+    "learn_dictionary": "codes.dictionary",
     "learn_kernels": "codes.learning",
     "listen": "listening.listen",
     "load": "sound.sources",
     "loudness": "ear.loudness",
     "phi_squared": "reverb.confusions",
+    "render": "sound.spatial",
     "reverberation": "reverb.room",
+    "separate": "separation.separate",
+    "si_sdr_db": "separation.scoring",
     "sound_level": "ear.level",
     "spike_code": "codes.spikes",
     "spike_density": "noise.density",

@@ -81,3 +81,16 @@ def test_the_claims_about_adaptation(earwise_command, tmp_path):
         "d-prime-rises",
     }
     assert len(list(tmp_path.glob("out/*.png"))) == 3
+
+
+def test_the_claims_about_separation(earwise_command, tmp_path):
+    claims = json.loads(
+        earwise_command("reproduce", "separation", "--json", "--figures", "out").stdout
+    )
+    assert len(claims) == 7
+    assert all(claim["holds"] for claim in claims)
+    assert {path.stem for path in tmp_path.glob("out/*.png")} == {
+        "sparseness",
+        "context",
+        "expectation",
+    }

@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from earwise.cli.adapt import adapt
+from earwise.cli.dictionary import dictionary
 from earwise.cli.features import features
 from earwise.cli.listen import listen
 from earwise.cli.reproduce import reproduce
+from earwise.cli.separate import separate
 from earwise.cli.stimuli import stimuli
 from earwise.cli.terminal import complain
 from earwise.errors import EarwiseError
@@ -31,6 +33,8 @@ def main() -> None:
 
 main.add_command(listen)
 main.add_command(adapt)
+main.add_command(separate)
+main.add_command(dictionary)
 main.add_command(features)
 main.add_command(stimuli)
 main.add_command(reproduce)

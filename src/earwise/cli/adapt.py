@@ -1,14 +1,12 @@
 """`earwise adapt`."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
 import click
 
 from earwise.cli.batch import require_destination
-from earwise.cli.terminal import complain, printable, progress_bar
-from earwise.errors import EarwiseWarning
+from earwise.cli.terminal import printable, progress_bar, showing_warnings
 from earwise.sound.folders import find_recordings
 
 
@@ -53,9 +51,7 @@ def adapt(
     require_destination(output, [*recordings, *voices, *map(str, files)])
     labelled = pair_labels(recordings, files)
     background = [path for path in recordings if path not in labelled]
-    with warnings.catch_warnings(), progress_bar("adapting") as progress:
-        warnings.simplefilter("always", EarwiseWarning)
-        warnings.showwarning = lambda message, *_: complain("warning", str(message))
+    with showing_warnings(), progress_bar("adapting") as progress:
         detector = adapt(
             background,
             labelled=labelled.items(),

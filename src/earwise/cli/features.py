@@ -10,7 +10,7 @@ import click
 
 from earwise.base.files import make_folder, require_suffix, short_names
 from earwise.cli.batch import each_recording, require_destination
-from earwise.cli.options import F, calibration_options
+from earwise.cli.options import F, calibration_options, numbers
 from earwise.cli.terminal import printable
 from earwise.errors import EarwiseError
 from earwise.sound.folders import find_recordings
@@ -115,22 +115,15 @@ def drnl(
     _write_each("drnl", drnl, SUFFIXES, frequencies_hz=log_spaced(channels, low, high), **options)
 
 
-def _numbers(_context: object, _option: object, text: str | None) -> list[float] | None:
-    try:
-        return None if text is None else [float(part) for part in text.replace(",", " ").split()]
-    except ValueError:
-        raise click.BadParameter("give numbers with commas between them.") from None
-
-
 @features.command(short_help="The rate-scale analysis of auditory cortex.")
 @_files(".npz, .npy, .png, .svg or .pdf")
 @click.option(
-    "--rates", "rates_hz", callback=_numbers, metavar="HZ,...", help="[default: 2,4,8,16,32]"
+    "--rates", "rates_hz", callback=numbers, metavar="HZ,...", help="[default: 2,4,8,16,32]"
 )
 @click.option(
     "--scales",
     "scales_per_octave",
-    callback=_numbers,
+    callback=numbers,
     metavar="N,...",
     help="Cycles per octave. [default: 0.25,0.5,1,2,4,8]",
 )

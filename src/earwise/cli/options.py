@@ -32,3 +32,10 @@ def room_options(command: F) -> F:
     ):
         command = click.option(flag, metavar="FILE", help=text)(command)
     return command
+
+
+def numbers(_context: object, _option: object, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise click.BadParameter("give numbers with commas between them.") from None

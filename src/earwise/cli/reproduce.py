@@ -9,7 +9,7 @@ import click
 
 from earwise.base.files import make_folder
 from earwise.cli.options import F, room_options
-from earwise.cli.terminal import printable, progress_bar
+from earwise.cli.terminal import printable, progress_bar, showing_warnings
 
 if TYPE_CHECKING:
     from earwise.studies.claims import Study
@@ -19,6 +19,9 @@ _VERDICTS = {
     False: ("does not hold", "red"),
     None: ("not tested", "yellow"),
 }
+_SPEECH = click.option(
+    "--speech", metavar="FOLDER", help="Clean speech: a subfolder, or a file, for each talker."
+)
 
 
 @click.group(short_help="Check a paper's claims by running its model.")
@@ -70,9 +73,7 @@ def reverberation(lexicon: str | None, **options: Any) -> None:
 
 
 @reproduce.command(short_help="Adaptive receptive fields (Bellur, Carlin and Elhilali).")
-@click.option(
-    "--speech", metavar="FOLDER", help="Clean speech: a subfolder, or a file, for each talker."
-)
+@_SPEECH
 @click.option("--noise", metavar="FOLDER", help="Recordings without speech.")
 @click.option(
     "--seed",
@@ -89,12 +90,23 @@ def adaptation(**options: Any) -> None:
     _run("adaptation", adaptation.reproduce, **options)
 
 
+@reproduce.command(short_help="Sparse separation (Pearlmutter, Asari and Zador).")
+@_SPEECH
+@click.option("--head", metavar="SOFA", help="Measured head filters. [default: an analytic head]")
+@_study
+def separation(**options: Any) -> None:
+    """Check Pearlmutter, Asari and Zador's claims for separating sources with one ear."""
+    from earwise.studies import separation
+
+    _run("separation", separation.reproduce, **options)
+
+
 def _run(
     name: str, check: Callable[..., "Study"], figures: Path | None, as_json: bool, **options: Any
 ) -> None:
     if figures:
         make_folder(figures)
-    with progress_bar(name) as progress:
+    with showing_warnings(), progress_bar(name) as progress:
         study = check(progress=progress, **options)
     _present(study, figures, as_json)
 

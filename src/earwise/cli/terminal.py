@@ -4,9 +4,12 @@ import contextlib
 import sys
 import time
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterator
 
 import click
+
+from earwise.errors import EarwiseWarning
 
 _PATIENCE_S = 0.5  # work that ends sooner shows no bar
 
@@ -21,6 +24,15 @@ def printable(text: str) -> str:
 def complain(kind: str, message: str) -> None:
     heading = click.style(f"{kind}:", fg="red" if kind == "error" else "yellow", bold=True)
     click.echo(f"{heading} {printable(message)}", err=True)
+
+
+@contextlib.contextmanager
+def showing_warnings() -> Iterator[None]:
+    """Print warnings as they come, each on one line."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", EarwiseWarning)
+        warnings.showwarning = lambda message, *_: complain("warning", str(message))
+        yield
 
 
 @contextlib.contextmanager

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from earwise.base.blocks import with_margins
 from earwise.base.jit import kernel
 from earwise.ear.cochlea import FILTERS_PER_OCTAVE
 from earwise.errors import EarwiseError
@@ -58,16 +59,8 @@ class RateScaleBank:
 
     def pieces(self, frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, slice]]:
         """Cut a stream of spectrogram frames at fixed places: each piece, and its part to keep."""
-        margin = self._margin
-        size = max(_WHOLE_FRAMES, _power_of_two(4 * margin))
-        waiting, first = None, 0
-        for block in frames:
-            waiting = block if waiting is None else np.vstack([waiting, block])
-            while len(waiting) > size:
-                yield waiting[:size], slice(first, size - margin)
-                waiting, first = waiting[size - 2 * margin :], margin
-        if waiting is not None and len(waiting):
-            yield waiting, slice(first, len(waiting))
+        size = max(_WHOLE_FRAMES, _power_of_two(4 * self._margin))
+        return with_margins(frames, size, self._margin)
 
     def respond(self, piece: np.ndarray, kept: slice, out: np.ndarray, first: int) -> None:
         """Fill `out`, complex (n_scales, 2 * n_rates, n_frames, n_channels), from `first` on."""

@@ -1,10 +1,8 @@
 """Reading a source as sound pressure."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from earwise.sound.calibration import (
     KnownLevels,
     to_pascals,
 )
-from earwise.sound.sources import Progress, Recording, Source, open_source
+from earwise.sound.sources import Progress, Recording, Source, is_pipe, open_source
 
 AUDIBLE_FROM_HZ = 10.0  # the corner below which nothing counts towards an unweighted level
 _HEADROOM = 10  # a full-scale level is an RMS, which peaks may pass
@@ -48,12 +46,6 @@ class Pressure:
             raise EarwiseError(f"{name}: it has no samples.")
 
 
-def _is_pipe(path: str | os.PathLike[str]) -> bool:
-    with contextlib.suppress(OSError):  # opening it will say why
-        return Path(path).is_fifo()
-    return False
-
-
 @contextlib.contextmanager
 def open_pressure(
     source: Source, known: KnownLevels, progress: Progress | None
@@ -61,7 +53,7 @@ def open_pressure(
     """Open `source`; with nothing known, its samples are pascals. A level takes a first pass."""
     calibration = None
     if (level_db_spl := known.level_db_spl) is not None or known.speech_db_spl is not None:
-        if isinstance(source, str | os.PathLike) and _is_pipe(source):
+        if is_pipe(source):
             raise EarwiseError(
                 f"{source}: a pipe cannot be read twice to find its level; give its full scale."
             )

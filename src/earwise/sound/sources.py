@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -61,6 +62,13 @@ def each_source(sounds: Sounds) -> list[Source]:
     for each in cast(Iterable[Source], [sounds] if alone else sounds):
         found += find_recordings([each]) if isinstance(each, str | os.PathLike) else [each]
     return found
+
+
+def is_pipe(source: Source) -> bool:
+    """Whether it can be read only once."""
+    with contextlib.suppress(OSError, ValueError):  # opening it will say why
+        return isinstance(source, str | os.PathLike) and Path(source).is_fifo()
+    return False
 
 
 def name_of(source: Source) -> str:

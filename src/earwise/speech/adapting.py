@@ -31,10 +31,8 @@ RECORDED, MIXED, CLEAN = (
     "speech in the background, -15 to -5 dB",
     "clean speech",
 )
-_N_STEPS, _BATCH, _WARM_UP_STEPS, _COOLING_SHARE = 120, 4, 5, 0.7
-_KEPT_SHARE = (
-    0.75  # of the change: all of it fits the sample better, and the rest of the noise worse
-)
+_N_STEPS, _BATCH, _WARM_UP_STEPS, _COOLING_SHARE = 200, 4, 5, 0.7
+_KEPT_SHARE = 0.85  # of the change: all of it fits the sample better, and some noises worse
 _MOST_CLEAN_LOSS = 0.005
 _LEAST_NOISE_S = 4
 

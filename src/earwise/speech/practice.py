@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from scipy import fft
 
 from earwise.sound.activity import FRAMES_PER_S, runs
 from earwise.sound.rooms import reverberate, synthetic_room
 from earwise.sound.scenes import HOP, RATE_HZ, Talk, excerpt, mix, pick, take_turns, unit_level
 from earwise.sound.synthetic import synthetic_noise
-from earwise.sound.variations import at_speed, equalise, faster, log_uniform
+from earwise.sound.variations import at_speed, equalise, faster, log_uniform, wander
 from earwise.speech.hearing import features_of
 from earwise.speech.retuning import Example
 from earwise.speech.scoring import away_from_boundaries
@@ -18,7 +19,7 @@ from earwise.speech.scoring import away_from_boundaries
 Rng = np.random.Generator
 T = TypeVar("T")
 
-_FRAMES = 1200  # shorter scenes teach it to distrust what it has heard for longer
+_FRAMES = 1200
 _HELD_OUT = 0.25
 _BOUNDARY_FRAMES, _BOUNDARY_WEIGHT = 5, 0.3  # labels are least sure near their edges
 _RECORDED_SHARE = 0.6  # of the scenes, when there are labelled recordings and a background too
@@ -35,9 +36,14 @@ class Material:
     recorded: list[Talk]
 
     def divided(self) -> tuple["Material", "Material"]:
-        """What to fit, and what to hold out: some phrases, and the end of every excerpt."""
-        phrases = [phrase for talk in self.said for phrase in _phrases(talk)]
-        rest = [phrase for number, phrase in enumerate(phrases) if number % 5 != 1]
+        """What to fit, and what to hold out: a fifth of the speech, and each excerpt's end."""
+        groups = list(map(_phrases, self.said))
+        if len(groups) < 10:  # too few to hold out whole recordings
+            groups = [[phrase] for group in groups for phrase in group]
+        rest = [
+            phrase for number, group in enumerate(groups) if number % 5 != 1 for phrase in group
+        ]
+        unheard = [phrase for group in groups[1::5] for phrase in group]
         noises = [np.split(noise, [round((1 - _HELD_OUT) * len(noise))]) for noise in self.noises]
         recorded = []
         for talk in self.recorded:
@@ -48,7 +54,7 @@ class Material:
             recorded.append([Talk(*half) for half in halves])
         fitted, held_out = (
             Material(said, [noise[i] for noise in noises], [talk[i] for talk in recorded])
-            for i, said in enumerate([rest, phrases[1::5] or rest])
+            for i, said in enumerate([rest, unheard or rest])
         )
         return fitted, held_out
 
@@ -73,11 +79,16 @@ def conversation(said: list[Talk], rng: Rng) -> Talk:
     """Turns at many pitches, through a random microphone and sometimes a room."""
 
     def turn() -> Talk:
-        return at_speed(pick(said, rng).phrase(rng, 3), log_uniform(rng, 0.8, 1.25))
+        return at_speed(pick(said, rng).phrase(rng, 3), log_uniform(rng, 0.83, 1.2))
 
     talk = take_turns(turn, _FRAMES, rng, mean_pause_s=pick([0.4, 0.9, 1.5], rng))
-    samples = equalise(talk.samples, rng, 4)
-    if rng.random() < 0.3:
+    spectrum = fft.rfft(equalise(talk.samples, rng, 4))  # real talkers are duller, and less even
+    above = np.linspace(0, RATE_HZ / 2, len(spectrum), dtype=np.float32) / log_uniform(
+        rng, 300, 2000
+    )
+    samples = fft.irfft(spectrum * np.hypot(1, above) ** -rng.random())
+    samples *= np.exp(0.3 * wander(len(samples), rng, 3))
+    if rng.random() < 0.4:
         rt60_s, tail_db = log_uniform(rng, 0.15, 0.9), rng.uniform(-18, 3)
         samples = reverberate(samples, synthetic_room(rng, RATE_HZ, rt60_s=rt60_s, tail_db=tail_db))
     return Talk(samples, talk.labels)
@@ -124,7 +135,7 @@ class Practice:
             samples = equalise(talk.samples[start * HOP :][: len(labels) * HOP], rng, 2)
         else:
             talk = pick(self.conversations, rng)
-            snr_db = rng.uniform(-15, 1) if rng.random() < 0.9 else rng.uniform(1, 40)
+            snr_db = rng.uniform(-7, 7) if rng.random() < 0.9 else rng.uniform(7, 40)
             scene = mix(talk, self._noise(rng), snr_db)
             samples, labels = scene.speech + scene.noise, talk.labels
         weights = np.where(away_from_boundaries(labels, _BOUNDARY_FRAMES), 1, _BOUNDARY_WEIGHT)

@@ -13,7 +13,7 @@ from earwise.speech.timing import DELAY, HISTORY, STEP
 Parts = Literal["filters", "read-out", "both"]
 
 _LIVE_WEIGHT = 0.5
-_RATE, _FILTER_RATE = 0.004, 0.002  # each step, as a share of a layer's spread and of a large move
+_RATE, _FILTER_RATE = 0.0028, 0.002  # each step, as a share of a layer's spread and of a large move
 _MOMENTA = (0.8, 0.98)
 
 

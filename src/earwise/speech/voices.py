@@ -10,8 +10,7 @@ from earwise.sound.scenes import Talk
 from earwise.sound.sources import Sounds, Source, each_source, name_of
 
 SHIPPED = Path(__file__).with_name("spoken")
-GAP_S = 0.6  # between the sentences in each shipped file
-_MOST_EXCERPTS = 200
+_MOST_EXCERPTS = 500
 _LEAST_S = 10
 
 

@@ -1,0 +1,1 @@
+"""Separating the sources of a mixture, by sparseness and by the filtering of the head."""

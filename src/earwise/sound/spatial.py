@@ -1,0 +1,98 @@
+"""Rendering sources around a head, in free field or in a room."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from earwise.errors import EarwiseError
+from earwise.sound.heads import Bearing, Head, HeadSource, as_head
+from earwise.sound.rooms import DIRECT_S, arrival
+from earwise.sound.scenes import rms, strongest_channel
+from earwise.sound.sound import Sound
+from earwise.sound.sources import Source, as_sound, name_of
+
+Ears = Literal["left", "right", "both"]
+_ECHO_AZIMUTHS = range(0, 360, 15)
+
+
+@dataclass(frozen=True, eq=False)
+class SpatialScene:
+    """A mixture, and each source as it reaches the ears; they sum to it."""
+
+    mixture: Sound
+    sources: list[Sound]
+
+
+def ear_rows(ears: Ears) -> slice:
+    if ears not in get_args(Ears):
+        raise EarwiseError(f"ears must be one of {', '.join(get_args(Ears))}, got {ears!r}.")
+    return {"left": slice(0, 1), "right": slice(1, 2), "both": slice(0, 2)}[ears]
+
+
+def render(
+    sources: Sequence[Source],
+    directions: Sequence[Bearing],
+    *,
+    head: HeadSource = None,
+    ears: Ears = "both",
+    room: Source | None = None,
+    equal_levels: bool = False,
+    seed: int = 0,
+) -> SpatialScene:
+    """Place dry sources around a head, at the first one's rate, for as long as the longest lasts.
+
+    Parameters
+    ----------
+    sources : sequence of Sound or path
+    directions : sequence of azimuth or (azimuth, elevation)
+        In degrees; 90 is left.
+    head : Head or path of a SOFA file, optional
+    ears : {"both", "left", "right"}
+    room : Sound or path, optional
+        An impulse response. Its direct sound comes from the source, and each later sample from a
+        random direction, drawn anew for each source from `seed`.
+    equal_levels : bool
+        Scale the sources so that all are as strong at the ears as the first.
+    """
+    from scipy.signal import oaconvolve
+
+    if not 0 < len(sources) == len(directions):
+        raise EarwiseError(
+            f"Give a direction for each source: {len(sources)}, not {len(directions)}."
+        )
+    rows, filters, rng = ear_rows(ears), as_head(head), np.random.default_rng(seed)
+    sounds = [as_sound(source) for source in sources]
+    rate_hz = sounds[0].rate_hz
+    dry = [_heard(sound, source, rate_hz) for sound, source in zip(sounds, sources, strict=True)]
+    echoes = None if room is None else _heard(as_sound(room), room, rate_hz)
+    images, length = [], max(map(len, dry))
+    for samples, direction in zip(dry, directions, strict=True):
+        responses = filters.responses(direction, rate_hz)
+        if echoes is not None:
+            responses = _in_room(responses, echoes, filters, rate_hz, rng)
+        padded = np.pad(samples, (0, length - len(samples)))
+        images.append(oaconvolve(padded[None], responses[rows], axes=1)[:, :length])
+    if equal_levels:
+        images = [image * (rms(images[0]) / (rms(image) or 1)) for image in images]
+    return SpatialScene(Sound(sum(images), rate_hz), [Sound(image, rate_hz) for image in images])
+
+
+def _heard(sound: Sound, source: Source, rate_hz: float) -> np.ndarray:
+    if not sound.samples.any():
+        raise EarwiseError(f"{name_of(source)}: it is silent.")
+    return strongest_channel(sound.resample(rate_hz).samples)
+
+
+def _in_room(
+    direct: np.ndarray, room: np.ndarray, head: Head, rate_hz: float, rng: np.random.Generator
+) -> np.ndarray:
+    from scipy.signal import fftconvolve
+
+    room = room[arrival(room) :] / np.linalg.norm(room)
+    around = [direct, *(head.responses(a, rate_hz) for a in _ECHO_AZIMUTHS if head.covers(a))]
+    whence = rng.integers(min(1, len(around) - 1), len(around), len(room))
+    whence[: round(DIRECT_S * rate_hz)] = 0
+    parts = [fftconvolve([room * (whence == n)], h, axes=1) for n, h in enumerate(around)]
+    return np.sum(parts, axis=0)
