@@ -148,7 +148,7 @@ def report_filters(samples: np.ndarray) -> None:
         for batch in tokens_in(sound, RATE_HZ, hop=128):
             gabor_energy.energies(boxes, batch)
 
-    for seconds in (2, 10, 40):
+    for seconds in (2, 10):
         sound = earwise.Sound(samples[: round(seconds * 1.024 * RATE_HZ)], RATE_HZ)
         jobs = {
             "earwise": partial(earwise.cortical, sound, full=True),

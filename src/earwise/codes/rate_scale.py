@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from earwise.base.blocks import with_margins
-from earwise.base.jit import kernel
+from earwise.base.jit import inline, kernel
 from earwise.ear.cochlea import FILTERS_PER_OCTAVE
 from earwise.errors import EarwiseError
 
@@ -142,21 +142,35 @@ def _spectral(bank: RateScaleBank, n_channels: int) -> np.ndarray:
     )
 
 
+@inline
+def _directions(
+    products: np.ndarray, extra: np.ndarray, t: int, scale: int, parts: np.ndarray
+) -> None:
+    """Fill `parts` with a frame's upward response, real and imaginary, and then its downward."""
+    n, sign = parts.shape[1], np.float32(1 - 2 * (t % 2))
+    real, imaginary = slice(2 * scale * n, None), slice((2 * scale + 1) * n, None)
+    a, b, c = products[2 * t, real], products[2 * t + 1, imaginary], extra[real]
+    for i in range(n):
+        parts[0, i], parts[2, i] = a[i] + b[i] + sign * c[i], a[i] - b[i]
+    a, b, c = products[2 * t, imaginary], products[2 * t + 1, real], extra[imaginary]
+    for i in range(n):
+        parts[1, i], parts[3, i] = a[i] - b[i] + sign * c[i], a[i] + b[i]
+
+
 @kernel
 def _combine(
     products: np.ndarray, extra: np.ndarray, rate: int, first: int, out: np.ndarray
 ) -> None:
     """Write one rate's upward and downward responses into `out`, from frame `first` on."""
-    n_scales, n_rates, n = out.shape[0], out.shape[1] // 2, out.shape[3]
-    for t in range(len(products) // 2):
-        sign = np.float32(1 - 2 * (t % 2))
-        for scale in range(n_scales):
-            at = 2 * scale * n
-            a, b, e = products[2 * t, at:], products[2 * t + 1, at:], extra[at:]
-            up, down = out[scale, rate, first + t], out[scale, n_rates + rate, first + t]
-            for c in range(n):
-                up[c] = complex(a[c] + b[n + c] + sign * e[c], a[n + c] - b[c] + sign * e[n + c])
-                down[c] = complex(a[c] - b[n + c], a[n + c] + b[c])
+    parts = np.empty((4, out.shape[3]), np.float32)
+    for scale in range(len(out)):
+        for t in range(len(products) // 2):
+            _directions(products, extra, t, scale, parts)
+            for way in range(2):
+                x, y = parts[2 * way], parts[2 * way + 1]
+                row = out[scale, way * out.shape[1] // 2 + rate, first + t]
+                for i in range(len(row)):
+                    row[i] = complex(x[i], y[i])
 
 
 @kernel
@@ -164,16 +178,12 @@ def _add_magnitudes(
     products: np.ndarray, extra: np.ndarray, rate: int, windows: np.ndarray, out: np.ndarray
 ) -> None:
     """As `_combine`, but add each frame's magnitudes into its window."""
-    n_scales, n_rates, n = out.shape[0], out.shape[1] // 2, out.shape[3]
+    parts = np.empty((4, out.shape[3]), np.float32)
     for t in range(len(products) // 2):
-        sign = np.float32(1 - 2 * (t % 2))
-        for scale in range(n_scales):
-            at = 2 * scale * n
-            a, b, e = products[2 * t, at:], products[2 * t + 1, at:], extra[at:]
-            up, down = out[scale, rate, windows[t]], out[scale, n_rates + rate, windows[t]]
-            for c in range(n):
-                x, y = a[c] + b[n + c] + sign * e[c], a[n + c] - b[c] + sign * e[n + c]
-                up[c] += math.sqrt(x * x + y * y)
-            for c in range(n):
-                x, y = a[c] - b[n + c], a[n + c] + b[c]
-                down[c] += math.sqrt(x * x + y * y)
+        for scale in range(len(out)):
+            _directions(products, extra, t, scale, parts)
+            for way in range(2):
+                x, y = parts[2 * way], parts[2 * way + 1]
+                row = out[scale, way * out.shape[1] // 2 + rate, windows[t]]
+                for i in range(len(row)):
+                    row[i] += math.sqrt(x[i] * x[i] + y[i] * y[i])

@@ -9,7 +9,7 @@ from earwise.base.jit import kernel
 
 _EXACT_CELLS = 20_000_000  # frames times nodes; a larger trellis is searched within a beam
 _BEAM, _WIDENING = 600.0, 4
-_NEGLIGIBLE = 35.0  # paths this far below the best, in natural logs, are left out of the sums
+_NEGLIGIBLE = 25.0  # paths this far below the best, in natural logs, are left out of the sums
 
 
 class Graph(NamedTuple):
@@ -185,18 +185,20 @@ def _sum_backward(
             break
         first, last, earlier = bounds[t - 1]
         for node in range(first, last):
-            rest[node] = -math.inf
+            rest[node] = 0.0
         for node in range(low, high):
             if scores[base + node] > -math.inf:
-                ahead = scores[base + node] + emitted[t, states[node]]
+                ahead = scores[base + node] + emitted[t, states[node]] - top
                 for arc in range(first_arcs[node], first_arcs[node + 1]):
-                    source, new = sources[arc], weights[arc] + ahead
-                    if (
-                        first <= source < last
-                        and scores[earlier + source] + new > top - _NEGLIGIBLE
-                    ):
-                        old = rest[source]
-                        rest[source] = new if old == -math.inf else np.logaddexp(old, new)
+                    source = sources[arc]
+                    if first <= source < last:
+                        below = scores[earlier + source] + weights[arc] + ahead  # 0 at most
+                        rest[source] += math.exp(below) if below > -_NEGLIGIBLE else 0.0
+        for node in range(first, last):
+            reached = rest[node] > 0
+            rest[node] = (
+                math.log(rest[node]) + top - scores[earlier + node] if reached else -math.inf
+            )
 
 
 @kernel
@@ -230,9 +232,10 @@ def _share_out(
                     source = sources[arc]
                     if first <= source < last and before[source] > 0:
                         chance = weights[arc] + ahead - rests[earlier + source]
-                        flow = before[source] * math.exp(min(chance, 0.0))
-                        arc_counts[arc] += flow
-                        share += flow
+                        if chance > -_NEGLIGIBLE:
+                            flow = before[source] * math.exp(min(chance, 0.0))
+                            arc_counts[arc] += flow
+                            share += flow
                 shares[t, states[node]] += share
             now[node] = share
         before, now, first, last, earlier = now, before, low, high, base

@@ -29,8 +29,8 @@ _CATEGORIES = {
     -math.inf: "very reverberant",
 }
 _MOST_LOG_ERROR = 0.5  # a reverberation time that is less sure than this is withheld
-_BANK = Drnl.design(log_spaced(24), RATE_HZ)  # summed over channels, more would add little
-_SECONDS_PER_WINDOW = 3
+_BANK = Drnl.design(log_spaced(16), RATE_HZ)  # summed over channels, more would add little
+_FRAMES_PER_RATIO = 450  # the efferent ear hears one second in so many frames of a window
 _SETTLING_FRAMES = 5
 
 
@@ -137,7 +137,9 @@ def _ratios(window: Window) -> list[float]:
     starts = range(spoken[0], max(spoken[-1] + 2 - length, spoken[0] + 1), length)
     counts = {start: window.speech[start : start + length].sum() for start in starts}
     ratios = []
-    for start in sorted(starts, key=lambda start: -counts[start])[:_SECONDS_PER_WINDOW]:
+    for start in sorted(starts, key=lambda start: -counts[start])[
+        : len(window.speech) // _FRAMES_PER_RATIO or 1
+    ]:
         if counts[start] >= max(counts.values()) / 2:
             second = window.samples[start * HOP : min(start + length, spoken[-1] + 1) * HOP]
             pascals = at_level(second - second.mean(), LEVEL_DB_SPL).samples

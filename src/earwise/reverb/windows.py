@@ -12,7 +12,7 @@ from earwise.speech.segments import SegmentRules
 _WINDOW, _SHORTEST_REST = 1000, 300  # frames; a shorter rest joins the last window
 _BEFORE, _AFTER = 30, 150  # frames kept around a window's speech: the tails come after it
 _LEAST_SPEECH = 30
-_FEWEST, _MOST, _FRAMES_PER_WINDOW = 3, 24, 5000
+_FEWEST, _MOST, _FRAMES_PER_WINDOW = 2, 24, 5000
 
 
 class Window(NamedTuple):
