@@ -4,27 +4,20 @@ Mixes scenes into WORK, trains, and writes the detector. Run the same command ag
 another WORK folder after changing the material. training/corpus.py says how folders are read.
 """
 
-import functools
 from pathlib import Path
 
 import click
-import torch
 
 from training.examples import examples
 from training.fit import fit
 from training.network import Network, Sizes, export
-from training.options import read_recipe, training_options
-from training.shards import Shards
+from training.options import begin, training_options
 
 
 @click.command(help=__doc__)
 @training_options("The detector, as an .npz file.", hours=500, steps=50_000)
 def main(work: Path, output: Path, hours: int, steps: int, **folders: list[Path]) -> None:
-    scenes = Shards(
-        work / "scenes", hours, lambda: functools.partial(examples, read_recipe(**folders))
-    )
-    torch.manual_seed(0)
-    torch.set_num_threads(1)  # the other cores mix scenes, and so small a network gains little
+    scenes = begin(examples, work, hours, **folders)
     network = Network(Sizes())
     fit(network, scenes, steps, work / "checkpoint.pt")
     export(network).save(output)

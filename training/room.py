@@ -4,7 +4,6 @@ Mixes scenes into WORK, trains, and writes the network. Run the same command aga
 another WORK folder after changing the material. training/corpus.py says how folders are read.
 """
 
-import functools
 from pathlib import Path
 
 import click
@@ -14,7 +13,7 @@ from torch import Tensor
 
 from earwise.reverb.hearing import DRIEST_DB
 from training.optimise import optimise, tensor
-from training.options import read_recipe, training_options
+from training.options import begin, training_options
 from training.room_examples import N_FRAMES, room_examples
 from training.room_network import RoomNetwork
 from training.shards import Shards, recoloured
@@ -45,11 +44,7 @@ def fit(network: RoomNetwork, shards: Shards, n_steps: int, checkpoint: Path) ->
 @click.command(help=__doc__)
 @training_options("The network, as an .onnx file.", hours=400, steps=36_000)
 def main(work: Path, output: Path, hours: int, steps: int, **folders: list[Path]) -> None:
-    scenes = Shards(
-        work / "scenes", hours, lambda: functools.partial(room_examples, read_recipe(**folders))
-    )
-    torch.manual_seed(0)
-    torch.set_num_threads(1)
+    scenes = begin(room_examples, work, hours, **folders)
     network = RoomNetwork()
     fit(network, scenes, steps, work / "checkpoint.pt")
     output.write_bytes(network.export())

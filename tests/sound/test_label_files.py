@@ -58,6 +58,9 @@ def test_a_textgrid_that_was_cut_short(tmp_path, grid):
     [
         ("a.txt", "1\t2\ta\n0:03.5\t0:04\tb", "line 2: expected 'start end label'"),
         ("a.txt", "0:03.5\t0:04\tb\n5\t6", "line 1: expected"),
+        ("a.txt", "n/a\t1.25\ta\n3\t4", "line 1: expected"),
+        ("a.txt", "#DIV/0!\t1.25\ta\n3\t4", "line 1: expected"),
+        ("a.txt", "1 205,5\t1 206\ta", "line 1: expected"),
         ("a.txt", "Notes on this recording.", "no line has the form"),
         ("a.txt", "2\t1\ta", "cannot run from 2 to 1"),
         ("a.rttm", "SPEAKER my file 1 0.5 0.75 <NA>\n", "line 1: expected"),

@@ -150,6 +150,7 @@ def test_clear_speech_is_left_out_and_murmur_is_not():
             {"noise": Sound(white_noise(20, 60), RATE), "speech": Sound(phrase("cori"), RATE)},
             "10 are needed",
         ),
+        ({"labelled": [(Sound(np.resize(phrase("cori"), 20 * RATE), RATE), [])]}, "clear speech"),
         ({"retune": "all"}, "must be one of"),
     ],
 )

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 import soundfile
 
+from earwise.sound.rooms import clarity_db
 from tests.material import RATE, VOICES, phrase, white_noise
 from training.channels import record
 from training.corpus import entries, read_rooms, read_sounds, read_speech
 from training.recipe import Recipe
+from training.spaces import random_space
 
 
 def test_no_talker_is_in_two_splits_and_labelled_recordings_are_in_none(tmp_path):
@@ -48,3 +50,11 @@ def test_every_scene_is_whole_finite_and_fixed_by_its_seed(recipe, seed):
     assert (samples.shape, labels.shape, samples.dtype) == ((4 * RATE,), (400,), np.float32)
     assert np.abs(samples).max() < 1
     np.testing.assert_array_equal(make()[0], samples)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_space_is_finite_and_has_a_possible_decay(recipe, seed):
+    response, rt60_s = random_space(recipe.rooms, np.random.default_rng(seed))
+    assert np.isfinite(response).all()
+    assert 0.03 < rt60_s < 12
+    assert clarity_db(response, RATE) > -15

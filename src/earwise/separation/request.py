@@ -53,14 +53,14 @@ class Request:
 
 def request(
     *,
-    directions: Sequence[Bearing] | None = None,
-    dictionaries: Dictionaries = None,
-    n_sources: int | None = None,
-    head: HeadSource = None,
-    ears: Ears | None = None,
-    solver: AnySolver = "kl",
-    noise: float = 0.1,
-    expectation: Sequence[float] | None = None,
+    directions: Sequence[Bearing] | None,
+    dictionaries: Dictionaries,
+    n_sources: int | None,
+    head: HeadSource,
+    ears: Ears | None,
+    solver: AnySolver,
+    noise: float,
+    expectation: Sequence[float] | None,
 ) -> Request:
     if solver not in (solvers := ("kl", *get_args(Solver))):
         raise EarwiseError(f"solver must be one of {', '.join(solvers)}, got {solver!r}.")

@@ -20,6 +20,7 @@ _OTHER_RTTM_TYPES = re.compile(
     r"\W*(SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-LEX|NON-SPEECH|FILLER|EDIT|IP|SU|CB|A/P)\b",
     re.I,
 )
+_HOLDS_A_TIME = re.compile(r"^\W*(\d|SPEAKER\b.*\d)|[\t;,|]\s*\d+([.,]\d*)?\s*([\t;,|]|$)", re.I)
 # Praat reads only quoted texts, <flags> and numbers that stand alone; all else is comment.
 _PRAAT_TOKEN = re.compile(r'"(?:[^"]|"")*"|![^\r\n]*|\[\s*\d*\s*\]|[^\s="\[]+')
 
@@ -46,13 +47,15 @@ Row = tuple[str, str, float, float, str]  # its place, recording, start, end and
 def _lines(path: Path) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path, "replace")), 1):
         line = line.replace("\ufeff", "").replace("\xa0", " ").strip()
-        if line.strip('\t ,;|"\x1a') and not line.lstrip('"').startswith(("#", ";;", "\\")):
+        if line.strip('\t ,;|"\x1a') and not re.match(r'"?(#(?![A-Z/0]+[!?]?[\t;,])|;;|\\)', line):
             yield f"{path}, line {number}", line
 
 
 def _cells(line: str, first: int) -> tuple[list[str], float, float] | None:
     """The line cut at whichever delimiter puts numbers in column `first` and the next."""
     for delimiter in "\t;| ,":
+        if delimiter == " " and re.match(r"\d{1,3} \d{3}([.,]\d*)?[\t;|]", line):
+            return None  # a space between thousands
         spaced = " ".join(line.split()) if delimiter == " " else line
         try:
             cells = [
@@ -80,7 +83,7 @@ def _rows(
         elif found := _cells(line, first):
             began = True
             yield where, *found
-        elif not began and not re.search(r"^\W*(\d|SPEAKER\b.*\d)", line, re.I):
+        elif not began and not _HOLDS_A_TIME.search(line):
             titles.append(line)
         elif line not in titles:
             raise EarwiseError(f"{where}: expected {form}, got {line[:80]!r}.")

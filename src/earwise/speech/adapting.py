@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from earwise.errors import EarwiseError
 from earwise.sound.activity import FRAMES_PER_S
 from earwise.sound.scenes import RATE_HZ, Talk
-from earwise.sound.sources import Sounds, Source
+from earwise.sound.sources import Sounds, Source, each_source
 from earwise.speech import practice
 from earwise.speech.backgrounds import SHORTEST_S, Labels, between, read_backgrounds, read_labelled
 from earwise.speech.detector import Detector
@@ -142,9 +142,9 @@ def adapt(
 def _read(
     noise: Sounds, labelled: Iterable[tuple[Source, Labels]], speech: Sounds | None
 ) -> Material:
-    recorded = read_labelled(labelled)
+    recorded, unmarked = read_labelled(labelled)
     recorded_s = sum(len(talk.labels) for talk in recorded) / FRAMES_PER_S
-    noises = read_backgrounds(noise, needed=not recorded)
+    noises = read_backgrounds([*each_source(noise), *unmarked], needed=not recorded)
     if recorded and (total_s := recorded_s + sum(map(len, noises)) / RATE_HZ) < SHORTEST_S - 0.1:
         raise EarwiseError(
             f"The recordings hold {total_s:.1f} s of sound, too short to adapt to; "

@@ -81,10 +81,14 @@ def between(talk: Talk) -> list[np.ndarray]:
     return [np.vstack([frames[a:b] for a, b in spans]).ravel()] if spans else []
 
 
-def read_labelled(labelled: Iterable[tuple[Source, Labels]]) -> list[Talk]:
-    """A bounded sample of the recordings, with their labels."""
-    pairs = list(labelled)
-    spans_s = [_spans(*pair) for pair in pairs]
+def read_labelled(labelled: Iterable[tuple[Source, Labels]]) -> tuple[list[Talk], list[Source]]:
+    """A bounded sample of the recordings with their labels, and those that have no speech marked.
+
+    A failed export leaves an empty label file too, so those are to be screened as background.
+    """
+    given = [(source, _spans(source, labels)) for source, labels in labelled]
+    pairs = [(source, spans) for source, spans in given if len(spans)]
+    spans_s = [spans for _, spans in pairs]
     found, durations_s = excerpts([source for source, _ in pairs], 3 * _MOST_EXCERPTS)
     for number, duration_s in durations_s.items():
         if (last_s := spans_s[number].max(initial=0)) > duration_s + _LATEST_LABEL_S:
@@ -92,11 +96,12 @@ def read_labelled(labelled: Iterable[tuple[Source, Labels]]) -> list[Talk]:
                 f"{name_of(pairs[number][0])}: its labels run to {last_s:.2f} s, beyond the end "
                 f"of the audio at {duration_s:.2f} s. Are they this recording's, in seconds?"
             )
-    return [
+    talks = [
         Talk(samples[: n * HOP], cover_times(spans_s[number], n, start))
         for number, start, samples in found
         if (n := len(samples) // HOP) >= _SHORTEST_FRAMES
     ]
+    return talks, [source for source, spans in given if not len(spans)]
 
 
 def _spans(source: Source, labels: Labels) -> np.ndarray:

@@ -120,7 +120,7 @@ def context(rng: Rng) -> Claim:
         "Representations should be influenced by acoustic context",
         f"Mean cosine between two backgrounds: L1 {np.mean(sparse):.2f}; L2 {np.mean(dense):.2f}",
         bool(np.mean(sparse) < 0.6),
-        _curves(shown, "Sample", "One unit's receptive field"),
+        _curves(shown, "Sample", "One unit's receptive field, at unit norm", True),
     )
 
 
@@ -163,14 +163,16 @@ def expectation(rng: Rng) -> Claim:
         f"{np.mean(cosines):.2f}. Median SI-SDR improvement: {none:.1f} dB with no expectation, "
         f"{right:.1f} expecting the busiest direction, {wrong:.1f} expecting another",
         bool(min(rises) > 1 - 1e-6 and np.mean(cosines) < 0.9),
-        _curves(shown, "Sample", "One unit's receptive field"),
+        _curves(shown, "Sample", "One unit's receptive field, at unit norm", True),
     )
 
 
-def _curves(curves: Mapping[str, np.ndarray], x: str, y: str) -> Callable[["Axes"], None]:
+def _curves(
+    curves: Mapping[str, np.ndarray], x: str, y: str, unit_norm: bool = False
+) -> Callable[["Axes"], None]:
     def draw(ax: "Axes") -> None:
         for label, values in curves.items():
-            ax.plot(values, label=label)
+            ax.plot(values / (np.linalg.norm(values) if unit_norm else 1), label=label)
         ax.set(xlabel=x, ylabel=y)
         ax.legend()
 
