@@ -54,3 +54,10 @@ def test_a_faulty_file(tmp_path, data, message):
     (tmp_path / "mine.txt").write_bytes(data)
     with pytest.raises(EarwiseError, match=message):
         Lexicon(tmp_path / "mine.txt")
+
+
+def test_abbreviations_and_lists():
+    assert said(Lexicon(), words_of("a.m.")[0][0]) == ["EY EH M"]
+    assert said(Lexicon({"etc.": "EH T"}), words_of("etc.")[0][0]) == ["EH T"]
+    with pytest.raises(EarwiseError, match="as one string"):
+        Lexicon({"ear": ["IH", "R"]})

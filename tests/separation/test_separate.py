@@ -2,6 +2,7 @@ import functools
 import itertools
 import os
 import threading
+import warnings
 
 import numpy as np
 import pytest
@@ -233,3 +234,48 @@ def test_a_pipe(tmp_path):
         daemon=True,
     ).start()
     assert gain_db(separate(tmp_path / "pipe"), scene()) > 12
+
+
+@pytest.mark.parametrize("second", ["a copy in hiss", "hiss alone", "a sample late"])
+def test_stereo_from_one_place_leaves_the_work_to_the_dictionaries(second):
+    mono = scene("left").mixture.samples[0]
+    hiss = np.random.default_rng(0).normal(0, 0.01 * np.std(mono), len(mono))
+    other = {"a copy in hiss": mono + hiss, "hiss alone": hiss, "a sample late": np.roll(mono, 1)}[
+        second
+    ]
+    found = separate(Sound([mono, other], RATE), dictionaries=dictionaries())
+    assert gain_db([source.samples[:1] for source in found], scene("left")) > 2.5
+
+
+def test_a_dc_offset_changes_nothing_else():
+    mixture = scene().mixture
+    plain, offset = (separate(Sound(mixture.samples + np.c_[[dc, -dc]], RATE)) for dc in (0, 0.05))
+    assert earwise.si_sdr_db(offset[0], plain[0]) > 40
+
+
+@pytest.mark.parametrize("room", ["office-a", "auditorium", "basement-workshop"])
+def test_two_talkers_are_counted_in_measured_rooms(shared, room):
+    options = {
+        "head": shared / "data/hrtf/mit-kemar.sofa",
+        "room": shared / f"data/rooms/{room}.flac",
+    }
+    truth = earwise.render(said(6)[:2], [60, -30], equal_levels=True, **options)
+    with warnings.catch_warnings(action="ignore"):
+        found = separate(truth.mixture)
+    np.testing.assert_allclose([d.azimuth_deg for d in found.directions], [60, -30], atol=12)
+    assert gain_db(found, truth) > 1
+
+
+def test_sound_from_all_around_gets_a_warning():
+    tail = np.random.default_rng(0).standard_normal(RATE) * np.geomspace(1, 1e-3, RATE)
+    with pytest.warns(EarwiseWarning) as caught:
+        separate(earwise.render(said()[:2], [60, -30], room=Sound(tail, RATE)).mixture)
+    assert "drown the direct sound" in str(caught[-1].message)
+
+
+@pytest.mark.parametrize("command", ["dictionary", "adapt"])
+def test_a_model_never_replaces_a_recording(earwise_command, tmp_path, command):
+    for name in ("1.wav", "2.wav"):
+        said()[0].save(tmp_path / name)
+    assert "is not a model" in earwise_command(command, "-o", "1.wav", "2.wav").stderr
+    assert (tmp_path / "1.wav").read_bytes() == (tmp_path / "2.wav").read_bytes()

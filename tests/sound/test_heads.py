@@ -122,3 +122,11 @@ def test_a_room_keeps_its_clarity_and_comes_from_all_around():
     left, right = earwise.render([click], [0], room=room).mixture.samples
     assert clarity_db(left, RATE) == pytest.approx(2, abs=1.5)
     assert abs(np.corrcoef(left[800:], right[800:])[0, 1]) < 0.3
+
+
+def test_directions_count_from_where_the_listener_faces(tmp_path):
+    expected = Head.load(write_sofa(tmp_path / "h.sofa")).transfer(90, HZ)
+    with h5py.File(tmp_path / "h.sofa", "r+") as file:
+        file["SourcePosition"][:, 0] += 90
+        file["ListenerView"] = [[0, 1, 0]]
+    np.testing.assert_allclose(Head.load(tmp_path / "h.sofa").transfer(90, HZ), expected)

@@ -3,6 +3,7 @@ from praatio import textgrid
 
 from earwise import EarwiseError
 from earwise.sound.label_files import read_labels
+from earwise.sound.pairing import labels_for, pair_labels
 
 SPANS = [(0.5, 1.25), (3.0, 4.0)]
 RTTM = "SPEAKER a 1 0.5 0.75 <NA> <NA> zoë <NA> <NA>\nSPEAKER a 1 3 1 <NA> <NA> b <NA> <NA>\n"
@@ -61,6 +62,9 @@ def test_a_textgrid_that_was_cut_short(tmp_path, grid):
         ("a.txt", "n/a\t1.25\ta\n3\t4", "line 1: expected"),
         ("a.txt", "#DIV/0!\t1.25\ta\n3\t4", "line 1: expected"),
         ("a.txt", "1 205,5\t1 206\ta", "line 1: expected"),
+        ("a.txt", "1\t1.5\t2.5\tspeech", "three numbers"),
+        ("a.txt", "1,5,2,5,speech", "three numbers"),
+        ("a.csv", "file,start_s,end_s\na,1,2\n,3,4", "on every row"),
         ("a.txt", "Notes on this recording.", "no line has the form"),
         ("a.txt", "2\t1\ta", "cannot run from 2 to 1"),
         ("a.rttm", "SPEAKER my file 1 0.5 0.75 <NA>\n", "line 1: expected"),
@@ -71,3 +75,14 @@ def test_a_textgrid_that_was_cut_short(tmp_path, grid):
 def test_what_is_ambiguous_is_refused(tmp_path, name, text, message):
     with pytest.raises(EarwiseError, match=message):
         read(tmp_path, name, text)
+
+
+def test_labels_go_only_to_the_recording_that_they_name(tmp_path):
+    found = read(tmp_path, "all.csv", "file,start_s,end_s,label\na.wav,1,2,speech\nb.wav,1,2,<p:>")
+    assert found == {"a.wav": [(1, 2)], "b.wav": []}
+    assert labels_for("calls/a.wav", tmp_path / "all.csv", alone=True) == [(1, 2)]
+    assert pair_labels(["b.wav"], [tmp_path / "all.csv"]) == {"b.wav": []}
+    read(tmp_path, "x.rttm", RTTM)
+    with pytest.raises(EarwiseError, match="names other recordings"):
+        labels_for("b.wav", tmp_path / "x.rttm", alone=False)
+    assert read(tmp_path, "a.txt", "3\t4\tsilence\ta comment\n5 6 no speech") == {"": []}

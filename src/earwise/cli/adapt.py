@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from earwise.cli.batch import require_destination
+from earwise.cli.batch import require_model_destination
 from earwise.cli.terminal import printable, progress_bar, showing_warnings
 from earwise.sound.folders import find_recordings
 
@@ -44,17 +44,17 @@ def adapt(
     Recordings that --labels describes may hold speech too, and it is learned as labelled. If
     retuning does not help, MODEL is the detector that it started from.
     """
-    from earwise.cli.pairing import label_files, pair_labels
+    from earwise.sound.pairing import label_files, pair_labels
     from earwise.speech.adapting import adapt
 
     recordings, voices, files = find_recordings(paths), find_recordings(speech), label_files(labels)
-    require_destination(output, [*recordings, *voices, *map(str, files)])
+    require_model_destination(output, [*recordings, *voices, *map(str, files)])
     labelled = pair_labels(recordings, files)
     background = [path for path in recordings if path not in labelled]
     with showing_warnings(), progress_bar("adapting") as progress:
         detector = adapt(
             background,
-            labelled=labelled.items(),
+            labelled=labelled,
             speech=voices or None,
             progress=progress,
             **options,

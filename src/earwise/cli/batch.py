@@ -2,6 +2,7 @@
 
 import os
 import warnings
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,3 +38,14 @@ def require_destination(output: Path, recordings: Sequence[str]) -> None:
         raise EarwiseError(f"{output}: cannot be written: it is a folder.")
     if os.path.realpath(output) in map(os.path.realpath, recordings):
         raise EarwiseError(f"{output}: this is a recording to be read; choose another output.")
+
+
+def require_model_destination(output: Path, inputs: Sequence[str]) -> None:
+    """A model may have any name, so `-o *.wav` must not be able to replace a recording."""
+    require_destination(output, inputs)
+    if (
+        os.path.isfile(output)
+        and output.suffix.lower() != ".npz"
+        and not zipfile.is_zipfile(output)
+    ):
+        raise EarwiseError(f"{output}: it exists, and is not a model; choose another output.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from earwise.cli.batch import require_destination
+from earwise.cli.batch import require_model_destination
 from earwise.cli.terminal import printable, progress_bar, showing_warnings
 from earwise.sound.folders import find_recordings
 
@@ -28,7 +28,7 @@ def dictionary(paths: tuple[str, ...], output: Path, **options: Any) -> None:
     from earwise.codes.dictionary import learn_dictionary
 
     recordings = find_recordings(paths)
-    require_destination(output, recordings)
+    require_model_destination(output, recordings)
     with showing_warnings(), progress_bar("learning") as progress:
         learned = learn_dictionary(recordings, progress=progress, **options)
     learned.save(output)

@@ -1,6 +1,7 @@
 """`earwise separate`."""
 
 import contextlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,10 @@ def separate(mixture: str, output: Path, **options: Any) -> None:
         where = "" if direction is None else f"from {direction}, "
         where += f"{error_deg:.1f}° off the nearest measured, " * (error_deg >= 0.05)
         click.echo(f"{printable(str(path))}\t{where}by {heard}")
+    if os.path.lexists(stale := output / f"{Path(mixture).stem}.{len(paths) + 1}.wav"):
+        complain(
+            "warning", f"{stale} and any after it are from an earlier run, and not part of this."
+        )
     if plan.unmet_share:
         complain(
             "warning", f"{plan.unmet_share:.0%} of the frames could not be fitted within --noise."

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earwise.base.archive import load_archive, save_archive
+from earwise.base.arguments import require_seed
 from earwise.codes.nmf import factorise
 from earwise.ear.spectra import N_BINS, Spectra, stacked
 from earwise.errors import EarwiseError
@@ -112,6 +113,7 @@ def learn_dictionary(
             f"A dictionary has 1 to {MOST_ATOMS:,} atoms of 1 to {MOST_FRAMES} frames, not "
             f"{n_atoms} of {n_frames}."
         )
+    require_seed(seed)
     sources, rng = each_source(examples), np.random.default_rng(seed)
     sounds = [each.samples for each in excerpts(sources, _MOST_EXCERPTS)[0] if np.ptp(each.samples)]
     if not sounds:

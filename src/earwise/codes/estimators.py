@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from earwise.base.arguments import require_seed
 from earwise.base.logistic import fit_logistic
 from earwise.codes import gabor_energy, plasticity, strfs, tokens
 from earwise.codes.classifier import Classifier, GaborReadout, LinearReadout, d_prime
@@ -52,6 +53,7 @@ class Estimator:
         self.classifier_.save(path)
 
     def _read(self, targets: Sounds, others: Sounds, prefix: str = "", share: int = 1) -> Classes:
+        require_seed(self.seed)
         if self.rate_hz not in tokens.RATES_HZ:
             raise EarwiseError(f"rate_hz must be 8000 or 16000, got {self.rate_hz}.")
         fewest = share * _FEWEST_TOKENS

@@ -86,7 +86,7 @@ def drnl(
     source : Sound or path
         Each of its channels has an ear; at each time and frequency the stronger counts.
     attenuation_db : float, array or EfferentLoop
-        Of the nonlinear path: fixed, one value for each 10 ms, or set by the pattern itself.
+        Of the nonlinear path: fixed, one value for each frame, or set by the pattern itself.
     frequencies_hz : array, optional
         The characteristic frequencies. By default 80, log-spaced from 100 to 7,500 Hz.
     rate_hz : float
@@ -117,8 +117,8 @@ def drnl(
     n_frames = len(result.values)
     if isinstance(control, np.ndarray) and len(control) > 1 and abs(len(control) - n_frames) > 1:
         raise EarwiseError(
-            f"{recording.name}: it lasts {n_frames:,} frames of 10 ms, but attenuation_db has "
-            f"{len(control):,} values; give one for each frame."
+            f"{recording.name}: it lasts {n_frames:,} frames of {1000 * result.frame_s:.4g} ms, "
+            f"but attenuation_db has {len(control):,} values; give one for each frame."
         )
     return result
 

@@ -44,7 +44,10 @@ class Lexicon:
                     self._add(fields[0], fields[1:], f"{os.fspath(extra)}, line {number}")
         else:
             for word, said in (extra or {}).items():
-                for phones in [said] if isinstance(said, str) else said:
+                ways = [said] if isinstance(said, str) else list(said)
+                if len(ways) > 1 and not any(" " in way.strip() for way in ways):
+                    raise EarwiseError(f"Lexicon: write the phones of {word!r} as one string.")
+                for phones in ways:
                     self._add(word, phones.split(), "Lexicon")
 
     def _add(self, word: str, written: list[str], where: str) -> None:
@@ -60,9 +63,10 @@ class Lexicon:
 
     def pronunciations(self, word: str) -> list[Pronunciation]:
         word = _plain(word)
-        for form in (word, word.strip("'")):  # an apostrophe at either end may be a quotation mark
-            if form in self._extra:
-                return self._extra[form]
+        # An apostrophe at either end may be a quotation mark, and a transcript loses its stops.
+        for form in (word, word.strip("'"), f"{word}."):
+            if found := self._extra.get(form) or self._extra.get(f"{form}."):
+                return found
             if form in _cmu():
                 return [tuple(phones.split()) for phones in _cmu()[form].split("\n")]
         if "-" in word.strip("-"):
@@ -71,6 +75,13 @@ class Lexicon:
             f"The word {word!r} is not in the pronouncing dictionary. Spell out numbers, and add "
             "other words with a lexicon of your own."
         )
+
+
+LexiconSource = Lexicon | Mapping[str, str | Iterable[str]] | str | os.PathLike[str] | None
+
+
+def as_lexicon(lexicon: LexiconSource) -> Lexicon:
+    return lexicon if isinstance(lexicon, Lexicon) else Lexicon(lexicon)
 
 
 def words_of(text: str) -> list[list[str]]:

@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earwise.base.archive import load_archive, save_archive
+from earwise.base.arguments import as_pairs
 from earwise.codes.mixtures import Mixtures
 from earwise.ear.efferent import require_attenuation
 from earwise.errors import EarwiseError
 from earwise.phones import fitting
 from earwise.phones.features import WIDTHS, Features, auditory, mfcc
-from earwise.phones.lexicon import PHONES, Lexicon, words_of
+from earwise.phones.lexicon import PHONES, LexiconSource, as_lexicon, words_of
 from earwise.phones.transcript import N_STATES, STATES_PER_PHONE, Transcript
 from earwise.phones.trellis import viterbi
 from earwise.sound.activity import FRAMES_PER_S
@@ -83,7 +84,7 @@ class Recogniser:
         *,
         features: Features = "mfcc",
         n_gaussians: int = 8,
-        lexicon: Lexicon | None = None,
+        lexicon: LexiconSource = None,
         progress: Callable[[float, float], None] | None = None,
     ) -> "Recogniser":
         """Learn from (source, transcript) pairs, or jointly from ((near, far), transcript)."""
@@ -98,8 +99,8 @@ class Recogniser:
         self,
         utterances: Iterable[Utterance],
         *,
-        focus: str | None = None,
-        lexicon: Lexicon | None = None,
+        focus: str | Sequence[str] | None = None,
+        lexicon: LexiconSource = None,
     ) -> "Recogniser":
         """A copy that fits new talkers, from a few seconds of their speech or more.
 
@@ -109,7 +110,8 @@ class Recogniser:
         width = self.phones.mixtures.means.shape[2]
         examples = _examples(utterances, self.features, lexicon, width)
         if focus is not None:
-            words = {word for choices in words_of(focus) for word in choices}
+            listed = focus if isinstance(focus, str) else " ".join(focus)
+            words = {word for choices in words_of(listed) for word in choices}
             if not any(words.intersection(example.transcript.words) for example in examples):
                 raise EarwiseError(f"No transcript has any of the words in focus, {focus!r}.")
             examples = [fitting.focused(self.phones, example, words) for example in examples]
@@ -123,7 +125,7 @@ class Recogniser:
         *,
         alpha: ArrayLike = 1.0,
         attenuation_db: float = 0.0,
-        lexicon: Lexicon | None = None,
+        lexicon: LexiconSource = None,
     ) -> Alignment:
         """Find when each word was said, and choose wherever `text` has words like `sir|stir`.
 
@@ -135,9 +137,11 @@ class Recogniser:
             For near and far models: the weight, from 0 to 1, of the near one's log likelihood.
         attenuation_db : float
             For auditory features: the ear's efferent attenuation.
-        lexicon : Lexicon, optional
+        lexicon : Lexicon, or what makes one, optional
         """
-        transcript = Transcript.parse(text, lexicon or Lexicon())
+        transcript = Transcript.parse(text, as_lexicon(lexicon))
+        if np.ndim(attenuation_db):
+            raise EarwiseError("attenuation_db must be one number for the whole utterance.")
         require_attenuation(np.array([attenuation_db]))
         if attenuation_db and self.features != "auditory":
             raise EarwiseError("attenuation_db needs a recogniser with auditory features.")
@@ -214,13 +218,13 @@ def _frames(
 
 
 def _examples(
-    utterances: Iterable[Utterance], features: Features, lexicon: Lexicon | None, width: int | None
+    utterances: Iterable[Utterance], features: Features, lexicon: LexiconSource, width: int | None
 ) -> Sequence[fitting.Example]:
-    examples = []
-    for said, text in utterances:
+    examples, words = [], as_lexicon(lexicon)
+    for said, text in as_pairs(utterances, "utterances", "(recording, transcript)"):
         sources = said if isinstance(said, tuple | list) else [said]
         try:
-            transcript = Transcript.parse(text, lexicon or Lexicon())
+            transcript = Transcript.parse(text, words)
         except EarwiseError as error:
             raise EarwiseError(f"{name_of(sources[0])}: {error}") from None
         renderings = [_frames(source, features, transcript) for source in sources]

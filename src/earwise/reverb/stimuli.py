@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from earwise.errors import EarwiseError
-from earwise.phones.lexicon import Lexicon, words_of
+from earwise.phones.lexicon import LexiconSource, words_of
 from earwise.phones.recogniser import Recogniser
 from earwise.reverb.hearing import LEVEL_DB_SPL
 from earwise.sound.calibration import PASCALS_DB_SPL, require_level, to_pascals
@@ -50,7 +50,7 @@ class Carrier:
 
     @classmethod
     def aligned(
-        cls, source: Source, text: str, word: str, *, lexicon: Lexicon | None = None
+        cls, source: Source, text: str, word: str, *, lexicon: LexiconSource = None
     ) -> "Carrier":
         """Find the times of `word` by aligning the utterance with its transcript, `text`."""
         place = place_of(word, text)

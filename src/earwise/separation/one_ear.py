@@ -19,16 +19,18 @@ def unit_bands(magnitudes: np.ndarray) -> np.ndarray:
     return bands / (bands.mean() or 1)
 
 
+def masks(magnitudes: np.ndarray, model: MagnitudeModel, n_bins: int) -> np.ndarray:
+    """Each source's share of each of `n_bins`, which may go higher than `magnitudes`."""
+    shares = model.estimates(model.activate(model.rows(unit_bands(magnitudes)), ROUNDS))
+    shares = np.dstack([shares, shares[..., -_TOP_BANDS:].sum(axis=2)]) + np.float32(1e-20)
+    bands = band_of(magnitudes.shape[1])
+    bands = np.pad(bands, (0, n_bins - len(bands)), constant_values=-1)
+    return (shares / shares.sum(axis=0)).take(bands, axis=2)
+
+
 def separate_by_masks(spectra: np.ndarray, ear: int, model: MagnitudeModel) -> np.ndarray:
     """From (n_channels, n_frames, n_bins) to the same for each source, by what one ear hears."""
-    heard = np.abs(spectra[ear, :, :N_BINS])
-    shares = model.estimates(model.activate(model.rows(unit_bands(heard)), ROUNDS))
-    shares = np.dstack([shares, shares[..., -_TOP_BANDS:].sum(axis=2)]) + np.float32(1e-20)
-    shares /= shares.sum(axis=0)
-    bands = np.pad(
-        band_of(heard.shape[1]), (0, spectra.shape[2] - heard.shape[1]), constant_values=-1
-    )
-    return shares.take(bands, axis=2)[:, None] * spectra
+    return masks(np.abs(spectra[ear, :, :N_BINS]), model, spectra.shape[2])[:, None] * spectra
 
 
 def direction_shares(

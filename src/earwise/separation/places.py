@@ -12,7 +12,7 @@ from earwise.ear.spectra import N_BINS
 MOST_SOURCES = 8
 _POINT = 1 - 2e-4  # no place is sharper than this
 _VOTING_BINS = slice(6, 130)  # 94 Hz to 2 kHz, where all heads are alike
-_SHARPNESS = 10
+_SHARPNESS, _ONSET_POWER = 10, 4
 _TELLING_BIN = 38  # below 600 Hz, all directions begin to look alike
 _LEAST_PEAK = 0.04  # of the highest
 _ROUNDS, _NEIGHBOURS, _SPEECH_BINS = 12, 30, 200
@@ -38,9 +38,20 @@ def votes_for(spectra: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     powers = np.square(np.abs(heard)).sum(axis=0)
     weights = (powers / (powers.mean(axis=0) + 1e-30)) ** 0.25
     weights *= np.minimum(np.arange(N_BINS)[_VOTING_BINS] / _TELLING_BIN, 1) ** 2
+    weights *= _onsets(powers) ** _ONSET_POWER
     bins, wanted = (places_of(x / np.sqrt(np.abs(x) + 1e-30)) for x in (heard, gains))
     nearness = wanted.transpose(1, 0, 2) @ bins.transpose(1, 2, 0)
     return (np.exp(_SHARPNESS * (nearness - 1)) * weights.T[:, None]).swapaxes(0, 1)
+
+
+def _onsets(powers: np.ndarray) -> np.ndarray:
+    """The share of each bin's power that is new. Onsets come straight from the source."""
+    from scipy.ndimage import uniform_filter1d
+
+    now = uniform_filter1d(powers, 3, axis=1).clip(1e-30)
+    past = np.pad(now, ((5, 0), (0, 0)), mode="edge")
+    before = np.max([past[lag : lag + len(now)] for lag in range(4)], axis=0)
+    return np.maximum(1 - before / now, 0.1)
 
 
 def locate(votes: np.ndarray, n_sources: int) -> tuple[list[int], float]:
@@ -60,13 +71,17 @@ def count_sources(votes: np.ndarray) -> int:
     from scipy.signal import find_peaks
 
     moments = uniform_filter1d(votes.sum(axis=1), 5, axis=1)
-    tally = np.bincount(
-        moments.argmax(axis=0), moments.max(axis=0) - moments.mean(axis=0), len(votes)
-    )
-    tally = np.pad(gaussian_filter1d(tally, 1, mode="constant"), 1)
+    leads = moments.max(axis=0) - moments.mean(axis=0)
+    tally = np.bincount(moments.argmax(axis=0), leads**1.5, len(votes))
+    tally = np.pad(gaussian_filter1d(tally, 1.2, mode="constant"), 1)
     return int(
         np.clip(len(find_peaks(tally, prominence=_LEAST_PEAK * tally.max())[0]), 1, MOST_SOURCES)
     )
+
+
+def sharpness(places: np.ndarray) -> float:
+    """Near 1 for point sources in free field, and near 0 for sound from all around."""
+    return float(np.median(np.linalg.norm(places[:, _TELLING_BIN:_SPEECH_BINS], axis=2)))
 
 
 def fitted_places(spectra: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -103,7 +118,7 @@ def fitted_places(spectra: np.ndarray, expected: np.ndarray) -> np.ndarray:
         np.sum((m.swapaxes(0, 1) @ across).max(axis=1) > _ON_THE_SPOT)
         for m in (places / lengths, expected)
     )
-    if theirs >= 0.9 * ours and np.median(lengths[:, :_SPEECH_BINS]) > 0.9:
+    if theirs >= 0.9 * ours and sharpness(places) > 0.9:
         return _POINT * expected
     # Other sources blur a place too, and that matters most where the place itself is sharp.
     blur = 1 - lengths

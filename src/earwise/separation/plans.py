@@ -10,9 +10,16 @@ import numpy as np
 from earwise.codes import nmf
 from earwise.ear.spectra import N_BINS
 from earwise.errors import EarwiseError
-from earwise.separation.magnitudes import MagnitudeModel, band_of
-from earwise.separation.one_ear import direction_shares, separate_by_masks, unit_bands
-from earwise.separation.places import count_sources, fitted_places, locate, places_of, votes_for
+from earwise.separation.magnitudes import MagnitudeModel
+from earwise.separation.one_ear import direction_shares, masks, separate_by_masks, unit_bands
+from earwise.separation.places import (
+    count_sources,
+    fitted_places,
+    locate,
+    places_of,
+    sharpness,
+    votes_for,
+)
 from earwise.separation.request import Request
 from earwise.separation.two_ears import separate_by_places
 from earwise.sound.heads import Direction, angle_deg
@@ -21,7 +28,8 @@ from earwise.sound.spatial import Ears
 _ONE_EAR_AZIMUTHS, _TWO_EAR_AZIMUTHS = range(-150, 181, 30), range(-90, 91, 5)
 _LEAST_SHARE = 0.15  # of the activation, for one ear to believe in a third direction
 _LONGEST_DELAY_S = 0.002  # between two microphones
-_HEAD_FAVOUR = 1.02
+_HEAD_FAVOUR = 1.25  # in a room, the wider range of delays gathers more echoes
+_LEAST_SHARPNESS = 0.6
 _CLOSE_DEG = 10
 
 
@@ -55,12 +63,12 @@ def make_plan(
     if asked.ears == "both" and not has_two and sample.any():
         fault = "its two channels carry one signal" if len(sample) == 2 else "it has one channel"
         raise EarwiseError(f"{name}: {fault}, so there are not two ears to use.")
-    if has_two and asked.ears in (None, "both"):
-        plan = _two_ears(asked, sample, frequencies_hz)
-        if len(plan.directions) == 1:
-            warn("All its sound comes from one place. If there are more sources, say how many.")
+    wants_two = has_two and asked.ears in (None, "both")
+    if wants_two and (plan := _two_ears(asked, sample, frequencies_hz, warn)):
         return plan
-    channel = int(np.abs(flat).sum(axis=1).argmax()) if not has_two else int(asked.ears == "right")
+    channel = int(np.abs(flat).sum(axis=1).argmax())
+    if has_two and asked.ears in ("left", "right"):
+        channel = int(asked.ears == "right")
     if asked.shared and not asked.has_head:
         warn(
             "With one ear and one dictionary, only the head's colouring parts the sources, and "
@@ -117,13 +125,25 @@ def _covered(asked: Request, azimuths: range) -> list[Direction]:
     return found
 
 
-def _two_ears(asked: Request, sample: np.ndarray, frequencies_hz: np.ndarray) -> Plan:
+def _two_ears(
+    asked: Request, sample: np.ndarray, frequencies_hz: np.ndarray, warn: Callable[[str], None]
+) -> Plan | None:
+    """None if all the sound comes from one place, and the dictionaries can do better alone."""
     directions: list[Direction | None]
     if asked.directions:
         directions, gains = list(asked.directions), _gains(asked, asked.directions, frequencies_hz)
     else:
-        directions, gains = _found(asked, sample, frequencies_hz)
+        directions, gains, n_places = _found(asked, sample, frequencies_hz)
+        if n_places == 1 and not asked.shared and asked.ears is None:
+            return None
+        if n_places == 1:
+            warn("All its sound seems to come from one place, so two ears cannot part it.")
     places, atoms = fitted_places(sample, places_of(gains)), asked.atoms(len(directions))
+    if sharpness(places) < _LEAST_SHARPNESS:
+        warn(
+            "Echoes or noise drown the direct sound, so the sources may be miscounted, misplaced "
+            "and poorly parted."
+        )
     sizes = np.linalg.norm(gains, axis=0)
     if not (asked.directions or asked.shared):
         order = _owners(separate_by_places(sample, places, []), atoms, sizes)
@@ -133,22 +153,14 @@ def _two_ears(asked: Request, sample: np.ndarray, frequencies_hz: np.ndarray) ->
         for q, g in zip(atoms, sizes, strict=True)
     ]
     pairs = itertools.combinations(asked.directions or [], 2)
-    joint = (
-        MagnitudeModel(atoms, sizes)
-        if not asked.shared and any(angle_deg(*p) < _CLOSE_DEG for p in pairs)
-        else None
-    )
+    crowded = not asked.shared and any(angle_deg(*pair) < _CLOSE_DEG for pair in pairs)
+    joint = MagnitudeModel(atoms, sizes) if crowded else None
 
     def split(spectra: np.ndarray) -> np.ndarray:
         start = None
         if joint:  # the ears cannot part these, so the dictionaries must begin
-            heard = np.linalg.norm(spectra[..., :N_BINS] / (np.abs(spectra).max() or 1), axis=0)
-            parts = joint.estimates(joint.activate(joint.rows(unit_bands(heard)), 50)) + np.float32(
-                1e-20
-            )
-            start = np.ascontiguousarray(
-                (parts / parts.sum(axis=0)).take(band_of(heard.shape[1]), axis=2)
-            )
+            heard = np.abs(spectra[..., :N_BINS]).sum(axis=0)
+            start = masks(heard, joint, heard.shape[1])
         return separate_by_places(spectra, places, models, asked.expectation, start)
 
     return Plan(split, directions, "both", models)
@@ -160,21 +172,25 @@ def _gains(asked: Request, directions: list[Direction], frequencies_hz: np.ndarr
 
 def _found(
     asked: Request, sample: np.ndarray, frequencies_hz: np.ndarray
-) -> tuple[list[Direction | None], np.ndarray]:
-    """From left to right. Without a measured head, the mixture may be ordinary stereo instead."""
+) -> tuple[list[Direction | None], np.ndarray, int]:
+    """The directions and their gains from left to right, and how many places the sound shows.
+
+    Without a measured head, the mixture may be ordinary stereo instead.
+    """
     around = _covered(asked, _TWO_EAR_AZIMUTHS)[::-1]
     kinds = [_gains(asked, around, frequencies_hz)]
     if not asked.has_head:
         pan = np.linspace(0, np.pi / 2, 25)[:, None] + np.zeros(len(frequencies_hz))
-        lag = np.exp(
-            1j * np.pi * np.outer(np.linspace(1, -1, 81) * _LONGEST_DELAY_S, frequencies_hz)
-        )
+        delays_s = np.linspace(_LONGEST_DELAY_S, -_LONGEST_DELAY_S, 81)
+        lag = np.exp(1j * np.pi * np.outer(delays_s, frequencies_hz))
         kinds += [np.array([np.cos(pan), np.sin(pan)], dtype=complex), np.array([lag, 1 / lag])]
-    wins = [locate(votes_for(sample[:, ::2], gains), asked.n_sources or 3)[1] for gains in kinds]
+    count = asked.n_sources or 3
+    wins = [locate(votes_for(sample, gains)[..., ::2], count)[1] for gains in kinds]
     kind = int(np.argmax([_HEAD_FAVOUR * wins[0], *wins[1:]]))
     votes = votes_for(sample, kinds[kind])
-    chosen = sorted(locate(votes, asked.n_sources or count_sources(votes))[0])
-    return [None if kind else around[number] for number in chosen], kinds[kind][:, chosen]
+    n_places = count_sources(votes)
+    chosen = sorted(locate(votes, asked.n_sources or n_places)[0])
+    return [None if kind else around[i] for i in chosen], kinds[kind][:, chosen], n_places
 
 
 def _owners(images: np.ndarray, atoms: list[np.ndarray], sizes: np.ndarray) -> list[int]:

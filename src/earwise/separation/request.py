@@ -69,13 +69,7 @@ def request(
         raise EarwiseError(
             f"directions must be a list with one for each source, got {directions!r}."
         )
-    listed = (
-        [dictionaries] if isinstance(dictionaries, Dictionary | str | os.PathLike) else dictionaries
-    )
-    loaded = [
-        each if isinstance(each, Dictionary) else Dictionary.load(each)
-        for each in listed or [Dictionary.general()]
-    ]
+    loaded = _loaded(dictionaries)
     if len(depths := sorted({each.atoms.shape[1] for each in loaded})) > 1:
         raise EarwiseError(
             f"The dictionaries' atoms span {depths[0]} and {depths[-1]} frames; learn them alike."
@@ -91,9 +85,8 @@ def request(
     if len(set(given.values())) > 1:
         counted = " but ".join(f"{n} {name}" for name, n in given.items())
         raise EarwiseError(f"There are {counted}; give one for each source.")
-    if (count := next(iter(given.values()), None)) is not None and count not in range(
-        2, MOST_SOURCES + 1
-    ):
+    count = next(iter(given.values()), None)
+    if count is not None and count not in range(2, MOST_SOURCES + 1):
         raise EarwiseError(f"Separating takes 2 to {MOST_SOURCES} sources, got {count}.")
     expected = None if expectation is None else np.array(expectation, dtype=float)
     if expected is not None and not (
@@ -103,10 +96,8 @@ def request(
     if expected is not None and directions is None and len(loaded) == 1:
         raise EarwiseError("Expectations need directions or dictionaries, to say whose they are.")
 
-    filters, places = (
-        as_head(head),
-        None if directions is None else list(map(as_direction, directions)),
-    )
+    filters = as_head(head)
+    places = None if directions is None else list(map(as_direction, directions))
     for direction in places or []:
         filters.transfer(direction, np.zeros(1))  # which refuses one that was not measured
     for (i, a), (j, b) in itertools.combinations(enumerate(places or []), 2):
@@ -116,7 +107,31 @@ def request(
                 f"Sources {i + 1} and {j + 1} have one direction ({filters.nearest(a)[0]}) and one "
                 "dictionary, so nothing tells them apart. Give each a dictionary of its own."
             )
-    return Request(places, loaded, count, filters, head is not None, ears, solver, noise, expected)
+    return Request(
+        places,
+        loaded,
+        count and int(count),
+        filters,
+        head is not None,
+        ears,
+        solver,
+        noise,
+        expected,
+    )
+
+
+def _loaded(dictionaries: Dictionaries) -> list[Dictionary]:
+    if dictionaries is None:
+        return [Dictionary.general()]
+    given = (
+        list(dictionaries)
+        if isinstance(dictionaries, Sequence) and not isinstance(dictionaries, str)
+        else [dictionaries]
+    )
+    if not all(isinstance(each, Dictionary | str | os.PathLike) for each in given):
+        raise EarwiseError("dictionaries must be a Dictionary or its path, or a list of them.")
+    loaded = [each if isinstance(each, Dictionary) else Dictionary.load(each) for each in given]
+    return loaded or [Dictionary.general()]
 
 
 def _same(a: Dictionary, b: Dictionary) -> bool:

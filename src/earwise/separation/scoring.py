@@ -9,7 +9,7 @@ from earwise.errors import EarwiseError
 
 
 def si_sdr_db(estimate: ArrayLike, reference: ArrayLike) -> float:
-    """The scale-invariant ratio of signal to distortion, over all channels together."""
+    """The scale-invariant ratio of signal to distortion, over all channels; within ±300 dB."""
     if (
         np.shape(estimate) != np.shape(reference)
         or not np.ptp(np.asarray(reference), axis=-1).any()
@@ -20,7 +20,8 @@ def si_sdr_db(estimate: ArrayLike, reference: ArrayLike) -> float:
     e, s = (np.asarray(x, dtype=float) for x in (estimate, reference))
     e, s = ((x - x.mean(axis=-1, keepdims=True)).ravel() for x in (e, s))
     signal = e @ s / (s @ s) * s
-    return float(10 * np.log10((signal @ signal + 1e-300) / (np.square(e - signal).sum() + 1e-270)))
+    ratio = signal @ signal / max(np.square(e - signal).sum(), 1e-30 * (e @ e), 1e-300)
+    return float(10 * np.log10(max(ratio, 1e-30)))
 
 
 def improvement_db(

@@ -117,36 +117,30 @@ def separating(
                 f"{name}: it has {recording.n_channels} channels at {recording.rate_hz:g} Hz; "
                 f"separating takes one or two, at {_LOWEST_RATE_HZ:,} Hz or more."
             )
-        plan = make_plan(
-            asked, _sample(recording, spectra), spectra.frequencies_hz, name, recording.warn
-        )
+        sample = _sample(recording, spectra.hop)
+        offsets = sample.mean(axis=1, keepdims=True)
+        heard = spectra.analyse(sample - offsets)
+        plan = make_plan(asked, heard, spectra.frequencies_hz, name, recording.warn)
 
     def blocks(recording: Recording) -> Iterator[np.ndarray]:
         size, margin = _PIECE_FRAMES * spectra.hop, _MARGIN_FRAMES * spectra.hop
         for piece, kept in with_margins(recording.blocks(recording.rate_hz), size, margin, axis=1):
-            images = spectra.synthesise(plan.split(spectra.analyse(piece)), piece.shape[1])[
-                ..., kept
-            ]
-            yield images + (piece[:, kept] - images.sum(axis=0)) / np.float32(
-                len(images)
-            )  # rounding
+            parts = plan.split(spectra.analyse(piece - offsets))
+            images = spectra.synthesise(parts, piece.shape[1])[..., kept]
+            rest = piece[:, kept] - images.sum(axis=0)  # the offsets, and rounding
+            yield images + rest / np.float32(len(images))
 
     with open_source(source, warn=lambda _: None, progress=progress) as recording:
         yield recording, plan, blocks(recording)
 
 
-def _sample(recording: Recording, spectra: Spectra) -> np.ndarray:
-    """Spectra from all over the recording, favouring its louder parts a little."""
-    sample, blocks = (
-        Sample[tuple[int, np.ndarray]](_SAMPLE_PIECES),
-        recording.blocks(recording.rate_hz),
-    )
-    for number, (piece, _) in enumerate(
-        with_margins(blocks, _SAMPLE_FRAMES * spectra.hop, 0, axis=1)
-    ):
+def _sample(recording: Recording, hop: int) -> np.ndarray:
+    """Pieces from all over the recording, end to end, favouring its louder parts a little."""
+    sample = Sample[tuple[int, np.ndarray]](_SAMPLE_PIECES)
+    pieces = with_margins(recording.blocks(recording.rate_hz), _SAMPLE_FRAMES * hop, 0, axis=1)
+    for number, (piece, _) in enumerate(pieces):
         sample.offer((number, piece.copy()), float(piece[:, ::7].std(axis=1).max()) ** 0.5 + 1e-30)
-    if not (
-        drawn := sorted((item for item, _ in sample.draw(_SAMPLE_PIECES)), key=lambda item: item[0])
-    ):
+    drawn = dict(item for item, _ in sample.draw(_SAMPLE_PIECES))
+    if not drawn:
         raise EarwiseError(f"{recording.name}: it has no samples.")
-    return spectra.analyse(np.hstack([piece for _, piece in drawn]))
+    return np.hstack([drawn[number] for number in sorted(drawn)])

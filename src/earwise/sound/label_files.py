@@ -14,7 +14,9 @@ SUFFIXES = (".rttm", ".TextGrid", ".txt", ".csv")
 Spans = list[tuple[float, float]]
 
 _NOT_SPEECH = re.compile(
-    r"\W*(sil|silence|silent|sp|pau|pause|noise|music|background|(non|no|not)[-_ ]?speech)\W*", re.I
+    r"\W*(sil|silence|silent|sp|p:|eps|pau|pause|noise|music|background"
+    r"|(non|no|not)[-_ ]?speech)\W*",
+    re.I,
 )
 _OTHER_RTTM_TYPES = re.compile(
     r"\W*(SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-LEX|NON-SPEECH|FILLER|EDIT|IP|SU|CB|A/P)\b",
@@ -36,8 +38,11 @@ def read_labels(path: str | os.PathLike[str]) -> dict[str, Spans]:
     for where, name, start, end, label in reader(Path(path)):
         if not 0 <= start <= end:
             raise EarwiseError(f"{where}: a label cannot run from {start:g} to {end:g} s.")
+        spans = found.setdefault(name, [])
+        if "" in found and len(found) > 1:
+            raise EarwiseError(f"{where}: name the recording on every row, or on none.")
         if start < end and not _NOT_SPEECH.fullmatch(label):
-            found.setdefault(name, []).append((start, end))
+            spans.append((start, end))
     return found or {"": []}
 
 
@@ -64,6 +69,8 @@ def _cells(line: str, first: int) -> tuple[list[str], float, float] | None:
             ]
         except csv.Error:
             return None
+        if delimiter == " " and not first:  # the label keeps its spaces
+            cells[2:] = [" ".join(cells[2:])]
         cells = cells[next((i for i, cell in enumerate(cells) if cell), 0) :]
         a, b = (as_number(cell) for cell in [*cells[first : first + 2], "", ""][:2])
         if a is not None and b is not None:
@@ -103,7 +110,12 @@ def _rttm(path: Path) -> Iterator[Row]:
 
 def _audacity(path: Path) -> Iterator[Row]:
     for where, cells, start, end in _rows(path, 0, "'start end label', in seconds"):
-        yield where, "", start, end, " ".join(cells[2:])
+        label, *rest = [*cells[2:], ""]
+        if as_number(label) is not None and any(rest):
+            raise EarwiseError(
+                f"{where}: it begins with three numbers; keep only the start and end."
+            )
+        yield where, "", start, end, label
 
 
 def _table(path: Path) -> Iterator[Row]:

@@ -54,6 +54,10 @@ def read_sofa(path: str | os.PathLike[str]) -> Measurements:
             delays = np.broadcast_to(file["Data.Delay"][...], responses.shape[:2])
             rate_hz = float(np.ravel(file["Data.SamplingRate"])[0])
             towards = np.broadcast_to(_towards(file["SourcePosition"]), (len(responses), 3))
+            if "ListenerView" in file:  # turn so that the listener faces forward
+                x, y, _ = _towards(file["ListenerView"]).T
+                turned = (towards[:, 0] + 1j * towards[:, 1]) * np.exp(-1j * np.arctan2(y, x))
+                towards = np.c_[turned.real, turned.imag, towards[:, 2]]
             second_is_left = _towards(file["ReceiverPosition"])[1, 1] > 0
             sound = np.isfinite(responses).all() and np.isfinite(towards).all() and responses.any()
             if not (sound and responses.ndim == 3 and responses.shape[1] == 2):

@@ -1,11 +1,12 @@
 """Rendering sources around a head, in free field or in a room."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 
+from earwise.base.arguments import require_seed
 from earwise.errors import EarwiseError
 from earwise.sound.heads import Bearing, Head, HeadSource, as_head
 from earwise.sound.rooms import DIRECT_S, arrival
@@ -58,10 +59,10 @@ def render(
     """
     from scipy.signal import oaconvolve
 
-    if not 0 < len(sources) == len(directions):
-        raise EarwiseError(
-            f"Give a direction for each source: {len(sources)}, not {len(directions)}."
-        )
+    require_seed(seed)
+    listed = isinstance(sources, list | tuple) and isinstance(directions, Sized)
+    if not (listed and 0 < len(sources) == len(directions)):
+        raise EarwiseError("Give a list of sources, and a list with a direction for each.")
     rows, filters, rng = ear_rows(ears), as_head(head), np.random.default_rng(seed)
     sounds = [as_sound(source) for source in sources]
     rate_hz = sounds[0].rate_hz

@@ -1,7 +1,7 @@
 """Retuning the detector to one user's background."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -10,12 +10,19 @@ from typing import TypeVar, get_args
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from earwise.base.arguments import require_seed
 from earwise.errors import EarwiseError
 from earwise.sound.activity import FRAMES_PER_S
 from earwise.sound.scenes import RATE_HZ, Talk
-from earwise.sound.sources import Sounds, Source, each_source
+from earwise.sound.sources import Sounds, each_source
 from earwise.speech import practice
-from earwise.speech.backgrounds import SHORTEST_S, Labels, between, read_backgrounds, read_labelled
+from earwise.speech.backgrounds import (
+    SHORTEST_S,
+    Labelled,
+    between,
+    read_backgrounds,
+    read_labelled,
+)
 from earwise.speech.detector import Detector
 from earwise.speech.models import Model, as_network
 from earwise.speech.passes import probability_of
@@ -56,7 +63,7 @@ class AdaptedDetector(Detector):
 def adapt(
     noise: Sounds = (),
     *,
-    labelled: Iterable[tuple[Source, Labels]] = (),
+    labelled: Labelled = (),
     speech: Sounds | None = None,
     retune: Parts = "both",
     model: Model = None,
@@ -84,6 +91,7 @@ def adapt(
     """
     if retune not in get_args(Parts):
         raise EarwiseError(f"retune must be one of {', '.join(get_args(Parts))}, got {retune!r}.")
+    require_seed(seed)
     start = as_network(model, "be retuned")
     fitted, held_out = _read(noise, labelled, speech).divided()
     with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, _BATCH)) as pool:
@@ -139,9 +147,7 @@ def adapt(
     return AdaptedDetector(best.gabor, best.forward_onnx, best.backward_onnx, errors, helped)
 
 
-def _read(
-    noise: Sounds, labelled: Iterable[tuple[Source, Labels]], speech: Sounds | None
-) -> Material:
+def _read(noise: Sounds, labelled: Labelled, speech: Sounds | None) -> Material:
     recorded, unmarked = read_labelled(labelled)
     recorded_s = sum(len(talk.labels) for talk in recorded) / FRAMES_PER_S
     noises = read_backgrounds([*each_source(noise), *unmarked], needed=not recorded)

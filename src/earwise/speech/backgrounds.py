@@ -1,16 +1,21 @@
 """What `adapt` is given: backgrounds, freed of clear speech, and recordings with labels."""
 
+import contextlib
 import os
 import warnings
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earwise.base.arguments import as_pairs
 from earwise.errors import EarwiseError, EarwiseWarning
 from earwise.sound.activity import FRAMES_PER_S, cover, cover_times, runs
 from earwise.sound.excerpts import excerpts
-from earwise.sound.label_files import read_labels
+from earwise.sound.pairing import labels_for
 from earwise.sound.scenes import HOP, RATE_HZ, Talk
 from earwise.sound.sources import Sounds, Source, each_source, name_of
 from earwise.speech.detector import Detector
@@ -18,6 +23,7 @@ from earwise.speech.passes import probability_of
 
 Labels = str | os.PathLike[str] | ArrayLike
 """A label file, or (start, end) pairs in seconds."""
+Labelled = Iterable[tuple[Source, Labels]] | Mapping[Any, Labels]
 
 SHORTEST_S, _LEAST_LEFT_S = 15, 8
 _MOST_EXCERPTS = 40  # 20 minutes
@@ -81,12 +87,14 @@ def between(talk: Talk) -> list[np.ndarray]:
     return [np.vstack([frames[a:b] for a, b in spans]).ravel()] if spans else []
 
 
-def read_labelled(labelled: Iterable[tuple[Source, Labels]]) -> tuple[list[Talk], list[Source]]:
+def read_labelled(labelled: Labelled) -> tuple[list[Talk], list[Source]]:
     """A bounded sample of the recordings with their labels, and those that have no speech marked.
 
     A failed export leaves an empty label file too, so those are to be screened as background.
     """
-    given = [(source, _spans(source, labels)) for source, labels in labelled]
+    listed = as_pairs(labelled, "labelled", "(recording, labels)")
+    uses = Counter(os.fspath(x) for _, x in listed if isinstance(x, str | os.PathLike))
+    given = [(source, _spans(source, x, uses[str(x)] == 1)) for source, x in listed]
     pairs = [(source, spans) for source, spans in given if len(spans)]
     spans_s = [spans for _, spans in pairs]
     found, durations_s = excerpts([source for source, _ in pairs], 3 * _MOST_EXCERPTS)
@@ -104,22 +112,13 @@ def read_labelled(labelled: Iterable[tuple[Source, Labels]]) -> tuple[list[Talk]
     return talks, [source for source, spans in given if not len(spans)]
 
 
-def _spans(source: Source, labels: Labels) -> np.ndarray:
+def _spans(source: Source, labels: Labels, alone: bool) -> np.ndarray:
+    """`alone` says that no other recording was given the same file."""
     if isinstance(labels, str | os.PathLike):
-        by_name = read_labels(labels)
-        stem = "_".join(os.path.splitext(os.path.basename(name_of(source)))[0].split())  # noqa: PTH119, PTH122
-        names = (
-            list(by_name)
-            if len(by_name) == 1
-            else [n for n in (name_of(source), stem) if n in by_name]
-        )
-        if not names:
-            raise EarwiseError(
-                f"{os.fspath(labels)}: it lists several recordings, and none is {stem!r}."
-            )
-        labels = by_name[names[0]]
-    spans = np.array(labels, dtype=float)
-    spans = spans if spans.size else spans.reshape(0, 2)
-    if spans.shape[1:] != (2,) or not np.all((spans[:, 0] >= 0) & (spans[:, 0] <= spans[:, 1])):
-        raise EarwiseError(f"{name_of(source)}: labels must be (start, end) pairs in seconds.")
-    return spans
+        labels = labels_for(name_of(source), Path(labels), alone=alone)
+    with contextlib.suppress(TypeError, ValueError):
+        spans = np.array(labels, dtype=float)
+        spans = spans if spans.size else spans.reshape(0, 2)
+        if spans.shape[1:] == (2,) and np.all((spans[:, 0] >= 0) & (spans[:, 0] <= spans[:, 1])):
+            return spans
+    raise EarwiseError(f"{name_of(source)}: labels must be (start, end) pairs in seconds.")

@@ -26,8 +26,7 @@ def pair_labels(recordings: Sequence[str], files: Sequence[Path]) -> dict[str, S
     """Match by the names inside a file, or else by its own name. One of each always match."""
     known: dict[str, list[str]] = {}
     for path, short in zip(recordings, short_names(recordings), strict=True):
-        beside = os.path.realpath(Path(path).with_suffix(""))
-        for name in {os.path.realpath(path), beside, Path(path).name, Path(path).stem, short}:
+        for name in _names(path, short):
             known.setdefault(name.casefold(), []).append(path)
 
     paired: dict[str, Spans] = {}
@@ -38,9 +37,8 @@ def pair_labels(recordings: Sequence[str], files: Sequence[Path]) -> dict[str, S
             names = [os.path.realpath(name), name] if name else []
             names += [os.path.realpath(file.with_suffix("")), file.stem] * (len(labels) == 1)
             matches = next((known[n.casefold()] for n in names if n.casefold() in known), [])
-            matches = (
-                list(recordings) if len(recordings) == len(files) == len(labels) == 1 else matches
-            )
+            if len(recordings) == len(files) == len(labels) == 1:
+                matches = list(recordings)
             if len(matches) > 1:
                 raise EarwiseError(
                     f"{file}: its labels fit both {matches[0]} and {matches[1]}; rename one."
@@ -54,3 +52,24 @@ def pair_labels(recordings: Sequence[str], files: Sequence[Path]) -> dict[str, S
         if len(paired) == n_before:
             raise EarwiseError(f"{file}: no recording has its name, or a name that it lists.")
     return paired
+
+
+def labels_for(recording: str, file: Path, *, alone: bool) -> Spans:
+    """What `file` says of one recording. Unless it is `alone`, a name inside the file must fit."""
+    labels = read_labels(file)
+    if list(labels) == [""] or (alone and len(labels) == 1):
+        return next(iter(labels.values()))
+    names = {name.casefold() for name in _names(recording, short_names([recording])[0])}
+    for name, spans in labels.items():
+        if names & {
+            name.casefold(),
+            os.path.realpath(name).casefold(),
+            file.stem.casefold() * (len(labels) == 1),
+        }:
+            return spans
+    raise EarwiseError(f"{file}: it names other recordings, and not {Path(recording).name}.")
+
+
+def _names(path: str, short: str) -> set[str]:
+    beside = os.path.realpath(Path(path).with_suffix(""))
+    return {os.path.realpath(path), beside, Path(path).name, Path(path).stem, short}
