@@ -71,10 +71,8 @@ def report_adapt(
                 found = earwise.adapt(
                     earwise.Sound(item.sound[: min(half, 30 * RATE_HZ)], RATE_HZ), **options
                 )
-            took_s, errors = (
-                time.perf_counter() - began,
-                [_error(found, each) for each in (tests, clean, others)],
-            )
+            took_s = time.perf_counter() - began
+            errors = [_error(found, each) for each in (tests, clean, others)]
             results[parts].append([start, *errors, found.helped, took_s])
         rows[item.name] = [f"{x:.1f}" for x in (start, *(each[-1][1] for each in results.values()))]
     print_table("Equal error rate at −5 dB, %", ["Default", *results], rows)

@@ -26,10 +26,8 @@ def report_clarity(
     speech: list[Item[Talk]], noises: list[np.ndarray], rooms: list[np.ndarray]
 ) -> None:
     """10 s of one talker, with C50 drawn evenly from 0 to 25 dB, or with no room."""
-    rng, sentences = (
-        np.random.default_rng(0),
-        [item for item in speech if len(item.sound.labels) > 200],
-    )
+    rng = np.random.default_rng(0)
+    sentences = [item for item in speech if len(item.sound.labels) > 200]
 
     def judged(room: np.ndarray | None, snr_db: float) -> earwise.Room:
         talker = pick(sentences, rng).group
@@ -98,10 +96,8 @@ def report_drnl(samples: np.ndarray) -> None:
 
 def report_hmm(samples: np.ndarray) -> None:
     """The shipped 120 states of 8 Gaussians, on 30 s of speech."""
-    frames, (mixtures, stay) = (
-        mfcc(samples[: 30 * RATE_HZ]).astype(float),
-        earwise.Recogniser.default().phones,
-    )
+    frames = mfcc(samples[: 30 * RATE_HZ]).astype(float)
+    (mixtures, stay) = earwise.Recogniser.default().phones
     loop = np.diag(stay) + np.diag(1 - stay[:-1], 1)
     loop[2::3, ::3] = (1 - stay[2::3, None]) / (N_STATES // 3)
     start = np.full(N_STATES, 1 / N_STATES)

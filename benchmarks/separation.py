@@ -72,10 +72,8 @@ class Talkers:
 
 
 def _best_gain_db(estimates: list, scene: SpatialScene, rows: slice = slice(None)) -> float:
-    sources, mixture = (
-        [source.samples[rows] for source in scene.sources],
-        scene.mixture.samples[rows],
-    )
+    sources = [source.samples[rows] for source in scene.sources]
+    mixture = scene.mixture.samples[rows]
     return max(
         improvement_db(list(order), sources, mixture) for order in itertools.permutations(estimates)
     )

@@ -14,10 +14,8 @@ def _features(levels: Tensor) -> Tensor:
     """Each level from its channel's loud moments, and from its quiet ones: gain cancels in both."""
     levels = (levels - levels.amax((1, 2), keepdim=True)).clamp(min=-_RANGE)
     power = (2 * levels).exp()
-    loud, quiet = (
-        power.mean(1, keepdim=True).log() / 2,
-        -(1 / power).mean(1, keepdim=True).log() / 2,
-    )
+    loud = power.mean(1, keepdim=True).log() / 2
+    quiet = -(1 / power).mean(1, keepdim=True).log() / 2
     planes = [0.7 * (levels - 0.8 * loud) + 1.7, 2 * torch.tanh((levels - quiet) / 3) - 1]
     return torch.stack(planes, 1)
 

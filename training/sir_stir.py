@@ -41,10 +41,8 @@ def main() -> None:
         for voice in (*FLITE, *PIPER):
             sounds = say(voice, [text for *_, text in said], stretch=1.15)
             for (context, word, text), samples in zip(said, sounds, strict=True):
-                name, samples = (
-                    f"{voice}-{context}-{word}.opus",
-                    0.05 * unit_level(trimmed(samples)),
-                )
+                name = f"{voice}-{context}-{word}.opus"
+                samples = 0.05 * unit_level(trimmed(samples))
                 (SHIPPED / name).write_bytes(encode(samples, "ogg", "libopus", RATE_HZ, 32_000))
                 index.writerow([name, voice, context, word, text])
 

@@ -75,10 +75,8 @@ def test_the_three_solvers_on_a_case_worked_by_hand():
 
 def test_receptive_fields_are_the_slopes_of_the_code():
     rng = np.random.default_rng(0)
-    coder, y = (
-        SparseCoder(rng.standard_normal((8, 20)) * rng.uniform(1, 5, 20)),
-        rng.standard_normal(8),
-    )
+    coder = SparseCoder(rng.standard_normal((8, 20)) * rng.uniform(1, 5, 20))
+    y = rng.standard_normal(8)
     codes = coder.encode(y + 1e-5 * np.vstack([np.zeros(8), np.eye(8)]), "l1-exact").coefficients
     np.testing.assert_allclose(
         coder.receptive_fields(codes[0]), (codes[1:] - codes[0]).T / 1e-5, atol=1e-4

@@ -18,10 +18,8 @@ def random_model(seed, n_states=6, n_gaussians=3, n_dimensions=4, offset=0):
     model = GMMHMM(n_states, n_gaussians, init_params="", n_iter=1, random_state=seed)
     links = rng.random((n_states, n_states)) * (rng.random((n_states, n_states)) < 0.6)
     links += np.eye(n_states) + np.roll(np.eye(n_states), 1, axis=1)
-    model.startprob_, model.transmat_ = (
-        np.full(n_states, 1 / n_states),
-        links / links.sum(1)[:, None],
-    )
+    model.startprob_ = np.full(n_states, 1 / n_states)
+    model.transmat_ = links / links.sum(1)[:, None]
     model.weights_ = rng.dirichlet(np.ones(n_gaussians) * 5, n_states)
     model.means_ = rng.normal(offset, 1.5, (n_states, n_gaussians, n_dimensions))
     model.covars_ = rng.uniform(0.3, 2, model.means_.shape)

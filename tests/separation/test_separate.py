@@ -48,10 +48,8 @@ def test_si_sdr_on_a_known_case():
 @pytest.mark.parametrize("rate_hz", [8000, 22_050, 44_100])
 @pytest.mark.parametrize("n", [1, 5000])
 def test_spectra_invert(rate_hz, n):
-    samples, spectra = (
-        np.random.default_rng(0).standard_normal((2, n), np.float32),
-        Spectra(rate_hz),
-    )
+    samples = np.random.default_rng(0).standard_normal((2, n), np.float32)
+    spectra = Spectra(rate_hz)
     np.testing.assert_allclose(spectra.synthesise(spectra.analyse(samples), n), samples, atol=1e-5)
     assert spectra.frequencies_hz[1] == pytest.approx(15.625, rel=0.01)
 
@@ -169,7 +167,9 @@ def test_pieces_join_without_a_seam_and_gain_does_not_matter(monkeypatch, ears):
 
 
 @pytest.mark.filterwarnings("ignore::earwise.EarwiseWarning")
-@pytest.mark.parametrize(("n_channels", "n", "gain"), itertools.product((1, 2), (1, 3000), (0, 1)))
+@pytest.mark.parametrize(
+    ("n_channels", "n", "gain"), list(itertools.product((1, 2), (1, 3000), (0, 1)))
+)
 def test_tiny_and_silent_sounds(n_channels, n, gain):
     samples = gain * np.random.default_rng(0).standard_normal((n_channels, n))
     found = separate(Sound(samples, RATE), n_sources=2)

@@ -16,21 +16,17 @@ def write_sofa(
 ):
     """Four directions at 48 kHz. The near ear has a gain of 1; the far one 0.5, 30 samples late."""
     responses, delays = np.zeros((4, 2, 64)), np.zeros((4, 2))
-    responses[:, :, 10], responses[1, 1, 10], responses[3, 0, 10], delays[1, 1], delays[3, 0] = (
-        1,
-        0.5,
-        0.5,
-        30,
-        30,
-    )
+    responses[:, :, 10] = 1
+    responses[1, 1, 10] = 0.5
+    responses[3, 0, 10] = 0.5
+    delays[1, 1] = 30
+    delays[3, 0] = 30
     order, side = slice(None, None, -1 if swapped else 1), -1 if clockwise else 1
     with h5py.File(path, "w") as file:
         file.attrs["SOFAConventions"] = convention
-        file["Data.IR"], file["Data.Delay"], file["Data.SamplingRate"] = (
-            responses[:, order],
-            delays[:, order],
-            [48_000],
-        )
+        file["Data.IR"] = responses[:, order]
+        file["Data.Delay"] = delays[:, order]
+        file["Data.SamplingRate"] = [48_000]
         file["ReceiverPosition"] = np.array([[0, 0.09, 0], [0, -0.09, 0]])[order, :, None]
         spherical = [[side * azimuth, 0, 1.5] for azimuth in (0, 90, 180, 270)]
         file["SourcePosition"] = (

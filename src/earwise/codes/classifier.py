@@ -50,10 +50,8 @@ class GaborReadout:
         centre, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-6 * rows.mean()
         axes = np.linalg.svd((rows - centre) / spread, full_matrices=False)[2][:_COMPONENTS]
         projection = (axes / spread).T
-        points, shares = (
-            (rows - centre) @ projection,
-            np.repeat(np.eye(2), [len(targets), len(others)], axis=0),
-        )
+        points = (rows - centre) @ projection
+        shares = np.repeat(np.eye(2), [len(targets), len(others)], axis=0)
         mixtures = Mixtures.flat(2, points.mean(axis=0), points.var(axis=0) + _ADDED_VARIANCE)
         for number in range(1 + _SPLITS * _ROUNDS):
             mixtures = mixtures.split() if number % _ROUNDS == 1 else mixtures

@@ -141,8 +141,6 @@ def _draw(sounds: list[np.ndarray], depth: int, count: int, rng: np.random.Gener
         rows = stacked(sizes / np.sqrt(powers.mean()), depth)[powers > _QUIETEST * powers.max()]
         keys = np.r_[keys, rng.random(len(rows))]
         order = np.argsort(keys)[:count]
-        kept, keys = (
-            [kept[i] if i < len(kept) else rows[i - len(kept)].copy() for i in order],
-            keys[order],
-        )
+        kept = [kept[i] if i < len(kept) else rows[i - len(kept)].copy() for i in order]
+        keys = keys[order]
     return np.array(kept)

@@ -24,7 +24,7 @@ Classes = tuple[np.ndarray, np.ndarray]
 """The tokens of the targets, and of the others."""
 
 _FEWEST_TOKENS = 10
-_MOST_RETUNING = 250  # tokens of a class, which the search measures over and over
+_MOST_RETUNING = 500  # tokens of a class, which the search measures over and over
 
 
 @dataclass(kw_only=True, eq=False)
@@ -138,7 +138,7 @@ class GaborRetuning(Estimator):
         The best fitness on the retuning sounds, from the default bank's on.
     """
 
-    n_generations: int = 40
+    n_generations: int = 300
     population: int = 20
     checkpoint: str | os.PathLike[str] | None = None
 

@@ -14,7 +14,7 @@ from earwise.errors import EarwiseError
 # The genes of a filter: its widths in cycles over time and over channels, its tilt and its gain.
 _LOW, _HIGH = np.array([[0.35, 0.35, -np.radians(4), 0.5], [0.7, 0.7, np.radians(4), 1.5]])
 _STEPS = np.array([0.2, 0.2, 0.2, 0.1]) * (_HIGH - _LOW)
-_SHAPE_CHANCE, _GAIN_CHANCE = 0.03, 0.2
+_SHAPE_CHANCE, _GAIN_CHANCE = 0.002, 0.08  # a new shape must be measured; a new gain is free
 _SURVIVORS, _TOURNAMENT = 2, 3
 _KIND, _FORMAT_VERSION = "search", 1
 

@@ -80,12 +80,10 @@ def _add_rows(
     """Add `sign` times the weighted sum of the first `k` of `rows` to the first `n` of `out`."""
     n_vectors, stride = (n + DOUBLE_LANES - 1) // DOUBLE_LANES, matrix.shape[1] // DOUBLE_LANES
     for i in range(0, k - 3, 4):
-        a, b, c, d = (
-            rows[i] * stride,
-            rows[i + 1] * stride,
-            rows[i + 2] * stride,
-            rows[i + 3] * stride,
-        )
+        a = rows[i] * stride
+        b = rows[i + 1] * stride
+        c = rows[i + 2] * stride
+        d = rows[i + 3] * stride
         p, q = splat_double(sign * weights[i]), splat_double(sign * weights[i + 1])
         r, s = splat_double(sign * weights[i + 2]), splat_double(sign * weights[i + 3])
         for v in range(n_vectors):

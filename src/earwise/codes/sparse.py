@@ -138,10 +138,8 @@ class SparseCoder:
             raise EarwiseError(
                 f"Give one code of {len(self._scales)} coefficients, not shape {given.shape}."
             )
-        units, fields = (
-            active(given / np.where(self._scales > 0, self._scales, 1)),
-            np.zeros_like(self._atoms),
-        )
+        units = active(given / np.where(self._scales > 0, self._scales, 1))
+        fields = np.zeros_like(self._atoms)
         fields[units] = np.linalg.pinv(self._atoms[units]).T * self._scales[units, None]
         return fields
 

@@ -313,11 +313,9 @@ def _end_frame(memory: np.ndarray, levels: np.ndarray) -> float:
         for source in range(len(memory)):
             sums = memory[source, group]
             strongest = max(strongest, sums[_RISEN, lane] + sums[_FALLING, lane])
-            sums[_RISEN, lane], sums[_RISING, lane], sums[_FALLING, lane] = (
-                sums[_RISING, lane],
-                0,
-                0,
-            )
+            sums[_RISEN, lane] = sums[_RISING, lane]
+            sums[_RISING, lane] = 0
+            sums[_FALLING, lane] = 0
         levels[channel] = min(max(20 * math.log10(strongest) - THRESHOLD_DB, 0.0), RANGE_DB)
         total += levels[channel]
     return total

@@ -47,10 +47,8 @@ class Spectra:
 
         frames = irfft(spectra)
         frames *= self._window / np.float32(1.5)  # the sum of four squared windows
-        quarters, n_hops = (
-            frames.reshape(*frames.shape[:-1], _OVERLAP, -1),
-            frames.shape[-2] - _OVERLAP + 1,
-        )
+        quarters = frames.reshape(*frames.shape[:-1], _OVERLAP, -1)
+        n_hops = frames.shape[-2] - _OVERLAP + 1
         total = sum(
             quarters[..., _OVERLAP - 1 - k :, k, :][..., :n_hops, :] for k in range(_OVERLAP)
         )
@@ -66,10 +64,8 @@ def stacked(frames: np.ndarray, depth: int) -> np.ndarray:
 def unstacked(rows: np.ndarray, depth: int) -> np.ndarray:
     """The mean of each frame's overlapping estimates."""
     layers = rows.reshape(len(rows), depth, -1)
-    total, counts = (
-        np.zeros((len(rows) + depth - 1, layers.shape[2]), rows.dtype),
-        np.convolve(np.ones(len(rows), rows.dtype), np.ones(depth, rows.dtype)),
-    )
+    total = np.zeros((len(rows) + depth - 1, layers.shape[2]), rows.dtype)
+    counts = np.convolve(np.ones(len(rows), rows.dtype), np.ones(depth, rows.dtype))
     for i in range(depth):
         total[i : i + len(rows)] += layers[:, i]
     return (total / counts[:, None])[depth // 2 :][: len(rows)]

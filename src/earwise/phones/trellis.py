@@ -121,10 +121,8 @@ def _best_forward(
         for node in range(low, high):
             if now[node] > top - beam:
                 first, last = min(first, node), node + 1
-                next_low, next_high = (
-                    min(next_low, reach[0, node]),
-                    max(next_high, reach[1, node] + 1),
-                )
+                next_low = min(next_low, reach[0, node])
+                next_high = max(next_high, reach[1, node] + 1)
             else:
                 pruned |= now[node] > -math.inf
                 now[node] = -math.inf

@@ -12,7 +12,8 @@ from earwise.ear.spectra import N_BINS
 MOST_SOURCES = 8
 _POINT = 1 - 2e-4  # no place is sharper than this
 _VOTING_BINS = slice(6, 130)  # 94 Hz to 2 kHz, where all heads are alike
-_SHARPNESS, _ONSET_POWER = 10, 4
+_SHARPNESS = 10
+_ONSET_POWER, _OLD_SHARE = 3, 0.4  # sound that is not new still counts for a little
 _TELLING_BIN = 38  # below 600 Hz, all directions begin to look alike
 _LEAST_PEAK = 0.04  # of the highest
 _ROUNDS, _NEIGHBOURS, _SPEECH_BINS = 12, 30, 200
@@ -51,7 +52,7 @@ def _onsets(powers: np.ndarray) -> np.ndarray:
     now = uniform_filter1d(powers, 3, axis=1).clip(1e-30)
     past = np.pad(now, ((5, 0), (0, 0)), mode="edge")
     before = np.max([past[lag : lag + len(now)] for lag in range(4)], axis=0)
-    return np.maximum(1 - before / now, 0.1)
+    return np.maximum(1 - before / now, _OLD_SHARE)
 
 
 def locate(votes: np.ndarray, n_sources: int) -> tuple[list[int], float]:
@@ -65,18 +66,17 @@ def locate(votes: np.ndarray, n_sources: int) -> tuple[list[int], float]:
     return chosen, float(totals.max())
 
 
-def count_sources(votes: np.ndarray) -> int:
-    """Each moment votes for its best candidate, and every clear peak in the tally is a source."""
+def clear_peaks(votes: np.ndarray) -> list[int]:
+    """Each moment votes for its best candidate. These are the tally's peaks, clearest first."""
     from scipy.ndimage import gaussian_filter1d, uniform_filter1d
     from scipy.signal import find_peaks
 
     moments = uniform_filter1d(votes.sum(axis=1), 5, axis=1)
     leads = moments.max(axis=0) - moments.mean(axis=0)
-    tally = np.bincount(moments.argmax(axis=0), leads**1.5, len(votes))
-    tally = np.pad(gaussian_filter1d(tally, 1.2, mode="constant"), 1)
-    return int(
-        np.clip(len(find_peaks(tally, prominence=_LEAST_PEAK * tally.max())[0]), 1, MOST_SOURCES)
-    )
+    tally = np.bincount(moments.argmax(axis=0), leads, len(votes))
+    tally = np.pad(gaussian_filter1d(tally, 1.1, mode="constant"), 1)
+    peaks, found = find_peaks(tally, prominence=_LEAST_PEAK * tally.max())
+    return (peaks[np.argsort(-found["prominences"])][:MOST_SOURCES] - 1).tolist()
 
 
 def sharpness(places: np.ndarray) -> float:

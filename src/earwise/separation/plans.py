@@ -13,7 +13,7 @@ from earwise.errors import EarwiseError
 from earwise.separation.magnitudes import MagnitudeModel
 from earwise.separation.one_ear import direction_shares, masks, separate_by_masks, unit_bands
 from earwise.separation.places import (
-    count_sources,
+    clear_peaks,
     fitted_places,
     locate,
     places_of,
@@ -188,8 +188,10 @@ def _found(
     wins = [locate(votes_for(sample, gains)[..., ::2], count)[1] for gains in kinds]
     kind = int(np.argmax([_HEAD_FAVOUR * wins[0], *wins[1:]]))
     votes = votes_for(sample, kinds[kind])
-    n_places = count_sources(votes)
-    chosen = sorted(locate(votes, asked.n_sources or n_places)[0])
+    peaks = clear_peaks(votes)
+    n_places = max(len(peaks), 1)
+    count = asked.n_sources or n_places
+    chosen = sorted(peaks[:count] if len(peaks) >= count else locate(votes, count)[0])
     return [None if kind else around[i] for i in chosen], kinds[kind][:, chosen], n_places
 
 

@@ -72,11 +72,9 @@ def _smoothed(sizes: np.ndarray) -> np.ndarray:
     near, edge, middle = np.empty(n_bins + 2, np.float32), np.float32(0.25), np.float32(0.5)
     for source in range(len(sizes)):
         for t in range(n_frames):
-            before, now, after = (
-                sizes[source, max(t - 1, 0)],
-                sizes[source, t],
-                sizes[source, min(t + 1, n_frames - 1)],
-            )
+            before = sizes[source, max(t - 1, 0)]
+            now = sizes[source, t]
+            after = sizes[source, min(t + 1, n_frames - 1)]
             for f in range(n_bins):
                 near[f + 1] = edge * (before[f] + after[f]) + middle * now[f]
             near[0], near[-1], row = near[1], near[-2], out[source, t]
@@ -131,12 +129,10 @@ def _filter(
             at, total, a, b, c = t * n_bins + f, zero, zero, zero, zero
             for i in range(n_sources):
                 power, m = _source(places, shares, i, f, at)
-                total, a, b, c = (
-                    total + power,
-                    fma(power, m[0], a),
-                    fma(power, m[1], b),
-                    fma(power, m[2], c),
-                )
+                total = total + power
+                a = fma(power, m[0], a)
+                b = fma(power, m[1], b)
+                c = fma(power, m[2], c)
             scale = one / total
             opposite = (zero - a * scale, zero - b * scale, zero - c * scale)
             k = one / (one - _dot(opposite, opposite))

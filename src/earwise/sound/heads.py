@@ -129,9 +129,7 @@ def _analytic(direction: Direction, frequencies_hz: np.ndarray) -> np.ndarray:
     treble = 1.05 + 0.95 * np.cos(incidence * 180 / 150)
     shadow = (1 + treble * s * _RADIUS_S / 2) / (1 + s * _RADIUS_S / 2)
     delay_s = _RADIUS_S * (1 + np.where(facing > 0, -facing, incidence - np.pi / 2))
-    first_s, second_s = (
-        (66 - 20 * up - 6 * facing) * 1e-6,
-        (230 + 70 * forward + 25 * facing) * 1e-6,
-    )
+    first_s = (66 - 20 * up - 6 * facing) * 1e-6
+    second_s = (230 + 70 * forward + 25 * facing) * 1e-6
     pinna = 1 + 0.6 * np.exp(-s * first_s) - (0.4 + 0.1 * forward) * np.exp(-s * second_s)
     return shadow * np.exp(-s * delay_s) * pinna / (1.2 - 0.1 * forward)

@@ -33,11 +33,9 @@ from earwise.speech.voices import read_voices
 
 T = TypeVar("T")
 
-RECORDED, MIXED, CLEAN = (
-    "labelled recordings",
-    "speech in the background, -15 to -5 dB",
-    "clean speech",
-)
+RECORDED = "labelled recordings"
+MIXED = "speech in the background, -15 to -5 dB"
+CLEAN = "clean speech"
 _N_STEPS, _BATCH, _WARM_UP_STEPS, _COOLING_SHARE = 200, 4, 5, 0.7
 _KEPT_SHARE = 0.85  # of the change: all of it fits the sample better, and some noises worse
 _MOST_CLEAN_LOSS = 0.005
@@ -136,10 +134,8 @@ def adapt(
             before, after = pool.map(partial(_error, talks), (start, retuned))
             errors[name] = before, after
 
-    (before, after), (clean_before, clean_after) = (
-        next(iter(errors.values())),
-        errors.get(CLEAN, (0, 0)),
-    )
+    (before, after) = next(iter(errors.values()))
+    (clean_before, clean_after) = errors.get(CLEAN, (0, 0))
     helped = after < before and (
         RECORDED in errors or clean_after <= clean_before + _MOST_CLEAN_LOSS
     )

@@ -106,10 +106,8 @@ def _out_of_step(samples: np.ndarray, rng: Rng) -> np.ndarray:
     """Four bands, each shifted in time by itself: the same texture, but not the same moments."""
     n = 1 << len(samples).bit_length() - 1
     spectrum = np.fft.rfft(excerpt(samples, n, rng))
-    bins, edges = (
-        np.arange(len(spectrum)),
-        np.sort(np.geomspace(200, 5000)[rng.integers(50, size=3)]),
-    )
+    bins = np.arange(len(spectrum))
+    edges = np.sort(np.geomspace(200, 5000)[rng.integers(50, size=3)])
     shifts = rng.integers(n, size=4)[np.searchsorted(edges * n / RATE_HZ, bins)]
     return np.fft.irfft(spectrum * np.exp(2j * np.pi * (bins * shifts / n))).astype(np.float32)
 

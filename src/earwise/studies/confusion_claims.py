@@ -51,10 +51,8 @@ def printed_claims() -> list[Claim]:
     worst = np.abs(printed - [efferent, selection]).max()
     same, apart = phi_squared([3, 1, 0, 0], [3, 1, 0, 0]), phi_squared([3, 1, 0, 0], [0, 0, 2, 2])
     errors = LISTENERS.sum(axis=(1, 2)) - np.trace(LISTENERS, axis1=1, axis2=2)
-    false, among_stops = (
-        _false_sirs(LISTENERS),
-        LISTENERS[2, 1:, 1:].sum() - np.trace(LISTENERS[2, 1:, 1:]),
-    )
+    false = _false_sirs(LISTENERS)
+    among_stops = LISTENERS[2, 1:, 1:].sum() - np.trace(LISTENERS[2, 1:, 1:])
     sirs = LISTENERS[1:, :, 0].sum(axis=1)
     chi = chi_squared(np.c_[sirs, LISTENERS[1:].sum(axis=(1, 2)) - sirs])
     p = _N_COMPARISONS * chdtrc(1, chi)

@@ -73,10 +73,8 @@ def four_words(
         }
         for i in np.flatnonzero(~known).tolist():
             item = items[i]
-            place, words = (
-                place_of(item.word, item.text),
-                ["|".join(w) for w in words_of(item.text)],
-            )
+            place = place_of(item.word, item.text)
+            words = ["|".join(w) for w in words_of(item.text)]
             text = " ".join([*words[:place], "|".join(WORDS), *words[place + 1 :]])
             for condition, sound in enumerate(heard[i]):
                 is_near = CONDITIONS[condition][0] == "near"

@@ -131,10 +131,8 @@ def expectation(rng: Rng) -> Claim:
         truth = rng.standard_normal(_SHAPE) * (rng.random(_SHAPE) < np.array([[20], [4], [4]]) / 64)
         truth[:, 0] = 1  # so that no source is silent
         sources = model.mix(truth)
-        heard, coders = (
-            sources.sum(axis=0),
-            [model.coder(e) for e in ([1, 1, 1], [2, 1, 1], [1, 2, 1])],
-        )
+        heard = sources.sum(axis=0)
+        coders = [model.coder(e) for e in ([1, 1, 1], [2, 1, 1], [1, 2, 1])]
         codes = [coder.encode(heard, "l1-exact").coefficients for coder in coders]
         sizes = [
             np.sum(np.abs(c.reshape(_SHAPE)[0]) * np.linalg.norm(model.heard[0], axis=1))

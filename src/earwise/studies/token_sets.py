@@ -26,7 +26,7 @@ T = TypeVar("T")
 EAR_HZ = 8_000
 CONDITIONS = ("Seen noise", "New noise", "Reverberation")
 _FRAMES = 135  # of 10 ms: a token, after a lead in which ear and room settle
-_N_TRAINING, _N_RETUNING, _N_TEST = 250, 250, 300
+_N_TRAINING, _N_RETUNING, _N_TEST = 250, 500, 300
 _N_SYNTHETIC, _MOST_NOISES = 120, 300
 
 
