@@ -97,8 +97,6 @@ def report_functions(samples: np.ndarray) -> None:
         "listen",
         "intrusiveness",
         "reverberation",
-        "drnl",
-        "cortical",
         "sound_level",
         "loudness",
         "spike_density",

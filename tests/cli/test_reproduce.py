@@ -79,6 +79,7 @@ def test_the_claims_about_adaptation(earwise_command, tmp_path):
         "downward-gains-more",
         "classes-move-apart",
         "d-prime-rises",
+        "spread-shrinks",
     }
     assert len(list(tmp_path.glob("out/*.png"))) == 3
 
