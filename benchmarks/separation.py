@@ -71,9 +71,9 @@ class Talkers:
         )
 
 
-def _best_gain_db(estimates: list, scene: SpatialScene, rows: slice = slice(None)) -> float:
-    sources = [source.samples[rows] for source in scene.sources]
-    mixture = scene.mixture.samples[rows]
+def _best_gain_db(estimates: list, scene: SpatialScene) -> float:
+    sources = [source.samples for source in scene.sources]
+    mixture = scene.mixture.samples
     return max(
         improvement_db(list(order), sources, mixture) for order in itertools.permutations(estimates)
     )

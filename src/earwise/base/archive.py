@@ -41,8 +41,9 @@ def load_any(path: str | os.PathLike[str], kinds: Mapping[str, tuple[int, Build[
         raise EarwiseError(f"{name}: cannot be read: {error.strerror}.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         raise foreign from None
-    if (kind := found.removeprefix("earwise ")) not in kinds:
+    if found not in (formats := {f"earwise {each}": each for each in kinds}):
         raise foreign
+    kind = formats[found]
     newest, build = kinds[kind]
     if version > newest:
         raise EarwiseError(

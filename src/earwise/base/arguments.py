@@ -1,7 +1,7 @@
 """Checks of arguments that several functions take."""
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from earwise.errors import EarwiseError
@@ -13,6 +13,11 @@ def as_pairs(given: Iterable[Any], name: str, form: str) -> list[Any]:
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise EarwiseError(f"{name} must be a list of {form} pairs.")
     return pairs
+
+
+def require_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise EarwiseError(f"{name} must be one of {', '.join(choices)}, got {value!r}.")
 
 
 def require_seed(seed: int) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earwise.base.archive import load_archive, save_archive
-from earwise.base.arguments import require_seed
+from earwise.base.arguments import require_choice, require_seed
 from earwise.codes.nmf import factorise
 from earwise.ear.spectra import N_BINS, Spectra, stacked
 from earwise.errors import EarwiseError
@@ -105,8 +105,7 @@ def learn_dictionary(
     progress : callable, optional
         Called with the rounds of factorisation done, and in all.
     """
-    if method not in get_args(Method):
-        raise EarwiseError(f"method must be one of {', '.join(get_args(Method))}, got {method!r}.")
+    require_choice("method", method, get_args(Method))
     n_atoms = _DEFAULT_ATOMS[method] if n_atoms is None else n_atoms
     if not (1 <= n_atoms <= MOST_ATOMS and 1 <= n_frames <= MOST_FRAMES):
         raise EarwiseError(

@@ -1,9 +1,7 @@
 """Learning kernels from sounds, after Smith and Lewicki (2006)."""
 
 import numbers
-import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -13,8 +11,7 @@ from earwise.codes.pursuit import encode
 from earwise.codes.synthesis import add_spikes
 from earwise.errors import EarwiseError
 from earwise.sound.calibration import PASCALS_DB_SPL
-from earwise.sound.folders import find_recordings
-from earwise.sound.sources import Source, open_source
+from earwise.sound.sources import Source, each_source, open_source
 
 _EXCERPT = RATE_HZ // 2
 _KEPT_EXCERPTS, _BATCH_EXCERPTS = 1200, 8
@@ -110,13 +107,11 @@ def learn_kernels(
 
 def _excerpts(sources: Source | Iterable[Source]) -> Iterator[np.ndarray]:
     """The half-seconds of every channel that are not silent."""
-    given: Any = sources
-    for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-        for source in find_recordings([item]) if isinstance(item, str | os.PathLike) else [item]:
-            with open_source(source) as recording:
-                for row in (row for block in recording.blocks(RATE_HZ) for row in block):
-                    pieces = np.split(row, range(_EXCERPT, len(row), _EXCERPT))
-                    yield from (p for p in pieces if len(p) >= 2 * _FIRST_LENGTH and np.ptp(p))
+    for source in each_source(sources):
+        with open_source(source) as recording:
+            for row in (row for block in recording.blocks(RATE_HZ) for row in block):
+                pieces = np.split(row, range(_EXCERPT, len(row), _EXCERPT))
+                yield from (p for p in pieces if len(p) >= 2 * _FIRST_LENGTH and np.ptp(p))
 
 
 def _sample(excerpts: Iterator[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:

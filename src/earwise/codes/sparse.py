@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earwise.base.arguments import require_choice
 from earwise.codes.lasso import gram_of, lasso
 from earwise.errors import EarwiseError
 
@@ -90,10 +91,7 @@ class SparseCoder:
             raise EarwiseError(
                 f"Signals need {self._atoms.shape[1]} values each, got shape {given.shape}."
             )
-        if solver not in get_args(Solver):
-            raise EarwiseError(
-                f"solver must be one of {', '.join(get_args(Solver))}, got {solver!r}."
-            )
+        require_choice("solver", solver, get_args(Solver))
         if not (1e-4 <= noise < 1 and (penalty is None or 0 < penalty < math.inf)):
             raise EarwiseError("noise must be from 0.0001 to under 1, and penalty above 0.")
         rows = np.atleast_2d(given)

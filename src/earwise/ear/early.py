@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from earwise.base.arguments import require_choice
 from earwise.base.jit import inline, kernel
 from earwise.base.simd import (
     LANES,
@@ -59,10 +60,7 @@ class EarParams:
             )
         if not 0 <= self.tau_s < math.inf:
             raise EarwiseError(f"tau_s must be 0 seconds or more, got {self.tau_s}.")
-        if self.hair_cell not in get_args(HairCell):
-            raise EarwiseError(
-                f"hair_cell must be one of {', '.join(get_args(HairCell))}, got {self.hair_cell!r}."
-            )
+        require_choice("hair_cell", self.hair_cell, get_args(HairCell))
         if not 1e-12 <= self.sigmoid_scale <= 1e12:
             raise EarwiseError(
                 f"sigmoid_scale must be between 1e-12 and 1e12, got {self.sigmoid_scale}."

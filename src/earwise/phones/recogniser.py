@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earwise.base.archive import load_archive, save_archive
-from earwise.base.arguments import as_pairs
+from earwise.base.arguments import as_pairs, require_choice
 from earwise.codes.mixtures import Mixtures
 from earwise.ear.efferent import require_attenuation
 from earwise.errors import EarwiseError
@@ -73,8 +73,7 @@ class Recogniser:
     @classmethod
     def default(cls, kind: Shipped = "dry") -> "Recogniser":
         """One that ships: for ordinary speech, or either of the two for speech below 4 kHz."""
-        if kind not in get_args(Shipped):
-            raise EarwiseError(f"kind must be one of {', '.join(get_args(Shipped))}, got {kind!r}.")
+        require_choice("kind", kind, get_args(Shipped))
         return _shipped(kind)
 
     @classmethod
@@ -88,8 +87,7 @@ class Recogniser:
         progress: Callable[[float, float], None] | None = None,
     ) -> "Recogniser":
         """Learn from (source, transcript) pairs, or jointly from ((near, far), transcript)."""
-        if features not in WIDTHS:
-            raise EarwiseError(f"features must be one of {', '.join(WIDTHS)}, got {features!r}.")
+        require_choice("features", features, WIDTHS)
         if n_gaussians not in (powers := [2**n for n in range(7)]):
             raise EarwiseError(f"n_gaussians must be a power of 2 up to 64, got {n_gaussians}.")
         examples = _examples(utterances, features, lexicon, None)

@@ -5,8 +5,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from earwise.base.arguments import require_choice
 from earwise.ear.efferent import WINDOW_FRAMES, mean_to_peak
-from earwise.errors import EarwiseError
 
 Metric = Literal["mean-to-peak", "tails"]
 _FALL_FRAMES, _STEEPEST_SHARE = 4, 0.1
@@ -31,8 +31,7 @@ def tails(pattern: np.ndarray) -> float:
 
 def metric_named(name: Metric) -> Callable[[np.ndarray], float]:
     """From a pattern, shape (n_frames, n_channels), to a number; NaN for silence."""
-    if name not in get_args(Metric):
-        raise EarwiseError(f"metric must be one of {', '.join(get_args(Metric))}, got {name!r}.")
+    require_choice("metric", name, get_args(Metric))
     return tails if name == "tails" else pattern_ratio
 
 

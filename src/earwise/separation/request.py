@@ -8,6 +8,7 @@ from typing import get_args
 
 import numpy as np
 
+from earwise.base.arguments import require_choice
 from earwise.codes.dictionary import Dictionary
 from earwise.codes.sparse import Solver
 from earwise.errors import EarwiseError
@@ -62,8 +63,7 @@ def request(
     noise: float,
     expectation: Sequence[float] | None,
 ) -> Request:
-    if solver not in (solvers := ("kl", *get_args(Solver))):
-        raise EarwiseError(f"solver must be one of {', '.join(solvers)}, got {solver!r}.")
+    require_choice("solver", solver, ("kl", *get_args(Solver)))
     ear_rows(ears or "both")
     if isinstance(directions, str | int | float):
         raise EarwiseError(

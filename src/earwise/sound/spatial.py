@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from earwise.base.arguments import require_seed
+from earwise.base.arguments import require_choice, require_seed
 from earwise.errors import EarwiseError
 from earwise.sound.heads import Bearing, Head, HeadSource, as_head
 from earwise.sound.rooms import DIRECT_S, arrival
@@ -27,8 +27,7 @@ class SpatialScene:
 
 
 def ear_rows(ears: Ears) -> slice:
-    if ears not in get_args(Ears):
-        raise EarwiseError(f"ears must be one of {', '.join(get_args(Ears))}, got {ears!r}.")
+    require_choice("ears", ears, get_args(Ears))
     return {"left": slice(0, 1), "right": slice(1, 2), "both": slice(0, 2)}[ears]
 
 

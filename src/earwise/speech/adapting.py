@@ -10,7 +10,7 @@ from typing import TypeVar, get_args
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from earwise.base.arguments import require_seed
+from earwise.base.arguments import require_choice, require_seed
 from earwise.errors import EarwiseError
 from earwise.sound.activity import FRAMES_PER_S
 from earwise.sound.scenes import RATE_HZ, Talk
@@ -87,8 +87,7 @@ def adapt(
     progress : callable, optional
         Called with the steps done and the steps in all.
     """
-    if retune not in get_args(Parts):
-        raise EarwiseError(f"retune must be one of {', '.join(get_args(Parts))}, got {retune!r}.")
+    require_choice("retune", retune, get_args(Parts))
     require_seed(seed)
     start = as_network(model, "be retuned")
     fitted, held_out = _read(noise, labelled, speech).divided()

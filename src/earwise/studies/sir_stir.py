@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from earwise.base.arguments import require_choice
 from earwise.base.text import file_beside, read_number, read_table
 from earwise.errors import EarwiseError
 from earwise.phones.lexicon import Lexicon
@@ -34,8 +35,7 @@ def read_items(folder: str | os.PathLike[str], lexicon: Lexicon) -> list[Item]:
         if any(row.get(name) for name in _TIMES):
             times_s = [read_number(row.get(name, ""), name, where, least=0) for name in _TIMES]
         try:
-            if word not in WORDS:
-                raise EarwiseError(f"word must be one of {', '.join(WORDS)}, got {word!r}.")
+            require_choice("word", word, WORDS)
             place_of(word, row["text"])
             if times_s:
                 carrier = Carrier(path, *times_s)
