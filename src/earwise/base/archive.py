@@ -1,9 +1,10 @@
 """The format of everything earwise stores: a NumPy `.npz` with a kind and a version, no pickle."""
 
+import contextlib
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,6 +24,20 @@ def save_archive(
         np.savez(file, format=f"earwise {kind}", format_version=version, **arrays)
 
 
+@contextlib.contextmanager
+def opened(path: str | os.PathLike[str], foreign: EarwiseError) -> Iterator[np.lib.npyio.NpzFile]:
+    """Any `.npz`, whose arrays are read when asked for. What is wrong with it raises `foreign`."""
+    try:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            yield archive
+    except OSError as error:
+        raise EarwiseError(f"{os.fspath(path)}: cannot be read: {error.strerror}.") from None
+    except EarwiseError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        raise foreign from None
+
+
 def load_archive(path: str | os.PathLike[str], kind: str, newest: int, build: Build[T]) -> T:
     """`build` an object from the arrays of a `kind` file of format version `newest` or older."""
     return load_any(path, {kind: (newest, build)})
@@ -33,14 +48,9 @@ def load_any(path: str | os.PathLike[str], kinds: Mapping[str, tuple[int, Build[
     kind = next(iter(kinds))
     name = os.fspath(path)
     foreign = EarwiseError(f"{name}: this is not an earwise {kind} file, or it is damaged.")
-    try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            arrays = dict(archive)
+    with opened(path, foreign) as archive:
+        arrays = dict(archive)
         found, version = str(arrays.pop("format")), int(arrays["format_version"])
-    except OSError as error:
-        raise EarwiseError(f"{name}: cannot be read: {error.strerror}.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
-        raise foreign from None
     if found not in (formats := {f"earwise {each}": each for each in kinds}):
         raise foreign
     kind = formats[found]

@@ -1,5 +1,6 @@
 """Checks of arguments that several functions take."""
 
+import math
 import numbers
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
@@ -20,6 +21,11 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
         raise EarwiseError(f"{name} must be one of {', '.join(choices)}, got {value!r}.")
 
 
+def require_count(name: str, value: int, least: int, most: float = math.inf) -> None:
+    if not (isinstance(value, numbers.Integral) and least <= value <= most):
+        rule = f"of {least} or more" if most == math.inf else f"from {least} to {most:,}"
+        raise EarwiseError(f"{name} must be a whole number {rule}, got {value!r}.")
+
+
 def require_seed(seed: int) -> None:
-    if not (isinstance(seed, numbers.Integral) and seed >= 0):
-        raise EarwiseError(f"seed must be a whole number of 0 or more, got {seed!r}.")
+    require_count("seed", seed, 0)

@@ -147,6 +147,10 @@ def _lowest_bit(_typing: Any, bits: Any) -> Any:
     )
 
 
+def _count_bits(_typing: Any, bits: Any) -> Any:
+    return _operation(types.int64(types.int64), lambda builder, value: builder.ctpop(value))
+
+
 load, store = _memory(in_vectors=True)  # the index counts vectors
 load_at, store_at = _memory(in_vectors=False)  # the index counts elements
 splat, splat_double = _splat(types.float32), _splat(types.float64)
@@ -154,8 +158,8 @@ fma = intrinsic(lambda _typing, a, b, c: _by_llvm("fmuladd", a, 3))  # a * b + c
 magnitude = intrinsic(lambda _typing, a: _by_llvm("fabs", a, 1))
 square_root = intrinsic(lambda _typing, a: _by_llvm("sqrt", a, 1))
 maximum = intrinsic(lambda _typing, a, b: _operation(a(a, a), _larger))
-if_above, next_lanes, lanes_from, lowest_bit = map(
-    intrinsic, (_if_above, _next_lanes, _lanes_from, _lowest_bit)
+if_above, next_lanes, lanes_from, lowest_bit, count_bits = map(
+    intrinsic, (_if_above, _next_lanes, _lanes_from, _lowest_bit, _count_bits)
 )
 lanes_max = _across_lanes(_larger)
 lanes_sum = _across_lanes(lambda builder, a, b: builder.fadd(a, b))

@@ -1,15 +1,19 @@
-"""Reading what people type: text files, and the tables that spreadsheets save."""
+"""Text files as people type them, and tables as spreadsheets save and open them."""
 
+import contextlib
 import csv
 import io
+import itertools
 import math
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
 import webencodings
 
+from earwise.base.files import replacing
 from earwise.errors import EarwiseError
 
 _LARGEST_BYTES = 50_000_000
@@ -28,6 +32,14 @@ def read_text(path: str | os.PathLike[str], errors: str = "strict") -> str:
         raise EarwiseError(f"{name}: cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise EarwiseError(f"{name}: this is not UTF-8 text; save it as UTF-8.") from None
+
+
+def read_lines(path: str | os.PathLike[str]) -> list[str]:
+    """The entries of a list, one on each line, without space or quotation marks around them."""
+    entries = [line.strip() for line in re.split("[\r\n]", read_text(path)) if line.strip()]
+    if not entries:
+        raise EarwiseError(f"{os.fspath(path)}: the list is empty.")
+    return [e[1:-1].replace('""', '"') if re.fullmatch(r'".+"', e) else e for e in entries]
 
 
 def read_table(
@@ -67,6 +79,31 @@ def _named(cells: list[str], header: list[str], where: str) -> dict[str, str]:
         )
     row = dict(zip(header, cells + [""] * len(header), strict=False))
     return {n: cell if n in ("path", "file") else " ".join(cell.split()) for n, cell in row.items()}
+
+
+@contextlib.contextmanager
+def writing_text(path: str | os.PathLike[str]) -> Iterator[IO[str]]:
+    """A UTF-8 file that is whole or absent. A file name in it need not be valid Unicode."""
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield file
+
+
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run it."""
+    return text.lstrip().startswith(("=", "+", "-", "@")) and as_number(text) is None
+
+
+def write_table(
+    path: str | os.PathLike[str], header: Iterable[str], rows: Iterable[Iterable[object]]
+) -> None:
+    """CSV. Text that looks like a formula gets an apostrophe in front, and so stays text."""
+    with writing_text(path) as file:
+        table = csv.writer(file)
+        for row in itertools.chain([header], rows):
+            table.writerow(f"'{c}" if isinstance(c, str) and is_formula(c) else c for c in row)
 
 
 def file_beside(table: Path, cell: str, where: str) -> Path:
