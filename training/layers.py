@@ -26,7 +26,7 @@ class Layer(nn.Module):
         self.bias = nn.Parameter(torch.zeros(n_out))
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.ndim == 3:
+        if x.ndim < 4:
             return functional.linear(x, self.matrix, self.bias)
         kernels = self.matrix.view(self.shape).permute(0, 3, 1, 2)
         return functional.conv2d(x, kernels, self.bias, self.stride, (0, self.shape[2] // 2))

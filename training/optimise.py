@@ -1,5 +1,7 @@
 """The loop that fits any of the networks, with checkpoints."""
 
+import copy
+import math
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -33,13 +35,22 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     ]
 
 
-def optimise(network: nn.Module, losses: Losses, n_steps: int, checkpoint: Path) -> None:
-    """Train `network` in place, on a GPU if there is one, resuming from `checkpoint`."""
+def optimise(
+    network: nn.Module,
+    losses: Losses,
+    n_steps: int,
+    checkpoint: Path,
+    held_out: Callable[[], float] | None = None,
+) -> None:
+    """Train `network` in place, on a GPU if there is one, resuming from `checkpoint`.
+
+    With `held_out`, which gives a loss, it ends as it was at the checkpoint where that was least.
+    """
     halved = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
     parts = [network.to(DEVICE).train(), *(optimisers := _optimisers(network))]
-    first = 0
+    first, least, best = 0, math.inf, None
     if checkpoint.exists():
-        first, saved = torch.load(checkpoint, map_location=DEVICE)
+        first, least, best, saved = torch.load(checkpoint, map_location=DEVICE)
         for part, values in zip(parts, saved, strict=True):
             part.load_state_dict(values)
 
@@ -57,12 +68,21 @@ def optimise(network: nn.Module, losses: Losses, n_steps: int, checkpoint: Path)
 
         history.append([term.item() for term in terms.values()])
         if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == n_steps:
+            means = dict(zip(terms, np.mean(history, axis=0), strict=True))
+            if held_out:
+                network.eval()
+                with torch.no_grad():
+                    means["held out"] = loss = held_out()
+                network.train()
+                if loss < least:
+                    least, best = loss, copy.deepcopy(network.state_dict())
             with replacing(checkpoint) as draft:
-                torch.save((step + 1, [part.state_dict() for part in parts]), draft)
-            means = zip(terms, np.mean(history, axis=0), strict=True)
-            report = ", ".join(f"{name} {mean:.4f}" for name, mean in means)
+                torch.save((step + 1, least, best, [part.state_dict() for part in parts]), draft)
+            report = ", ".join(f"{name} {mean:.4f}" for name, mean in means.items())
             print(
                 f"step {step + 1}: {report}; {(time.monotonic() - began) / 60:.1f} min", flush=True
             )
             history = []
+    if best:
+        network.load_state_dict(best)
     network.cpu()
