@@ -12,8 +12,9 @@ import pygaborstm
 
 import earwise
 from benchmarks import material
-from benchmarks.speed import race, report
+from benchmarks.speed import report
 from benchmarks.tables import print_table, with_interval
+from benchmarks.timing import race
 from earwise.codes import gabor_energy
 from earwise.codes.classifier import d_prime
 from earwise.codes.tokens import tokens_in

@@ -12,8 +12,9 @@ from speechmos import dnsmos
 
 import earwise
 from benchmarks.material import Trial
-from benchmarks.speed import race, report
+from benchmarks.speed import report
 from benchmarks.tables import print_table
+from benchmarks.timing import race
 from earwise.sound.scenes import RATE_HZ, at_level, coloured_noise, mono
 from earwise.studies.noise_ratings import Comparison
 from earwise.studies.ratings import read_ratings

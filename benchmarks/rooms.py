@@ -9,8 +9,9 @@ from brian2 import Hz
 from hmmlearn.hmm import GMMHMM
 
 import earwise
-from benchmarks.speed import race, report
+from benchmarks.speed import report
 from benchmarks.tables import print_table, with_interval
+from benchmarks.timing import race
 from earwise.phones.features import mfcc
 from earwise.phones.transcript import N_STATES
 from earwise.phones.trellis import Graph, posteriors, viterbi

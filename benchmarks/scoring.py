@@ -1,5 +1,7 @@
 """How much of the onsets of speech a detector loses."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from earwise.sound.activity import FRAMES_PER_S, runs
@@ -18,3 +20,13 @@ def onset_losses_s(found: np.ndarray, labels: np.ndarray) -> list[float]:
             losses.append(np.argmax(inside) / FRAMES_PER_S if inside.any() else np.nan)
         last_end = end
     return losses
+
+
+def edits(said: Sequence[str], heard: Sequence[str]) -> int:
+    """The fewest substitutions, insertions and deletions that turn one into the other."""
+    steps = np.arange(len(heard) + 1)
+    row, others = steps, np.array(heard, dtype=str)
+    for label in said:
+        row = np.r_[row[0] + 1, np.minimum(row[1:] + 1, row[:-1] + (others != label))]
+        row = np.minimum.accumulate(row - steps) + steps
+    return int(row[-1])

@@ -14,8 +14,8 @@ import spams
 from sklearn.linear_model import Lasso
 
 import earwise
-from benchmarks.speed import race
 from benchmarks.tables import print_table, with_interval
+from benchmarks.timing import race
 from earwise.ear.spectra import Spectra
 from earwise.separation.scoring import improvement_db
 from earwise.sound.heads import angle_deg, as_direction

@@ -1,9 +1,6 @@
 """How fast each interface runs, on one thread, as a multiple of real time."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,29 +14,11 @@ import torch
 import earwise
 from benchmarks.detectors import SILERO_HOP, Contender
 from benchmarks.tables import print_table
+from benchmarks.timing import race, run_command
 from earwise.sound.scenes import RATE_HZ
 
 _FORMS = {"16 kHz WAV": ("wav", "pcm_s16le", 16_000, "mono"),
           "44.1 kHz stereo MP3": ("mp3", "libmp3lame", 44_100, "stereo")}  # fmt: skip
-_COMMAND = """
-import sys
-from earwise.cli import main
-try:
-    main()
-finally:
-    print(*(x.split()[1] for x in open("/proc/self/status") if "VmHWM" in x), file=sys.stderr)
-"""
-
-
-def race(jobs: dict[str, Callable[[], object]], amount: float, rounds: int = 5) -> dict[str, float]:
-    """The median `amount` per second of each job, after a warm-up; they take turns."""
-    times_s: dict[str, list[float]] = {name: [] for name in jobs}
-    for _ in range(rounds + 1):
-        for name, job in jobs.items():
-            began = time.perf_counter()
-            job()
-            times_s[name].append(time.perf_counter() - began)
-    return {name: amount / float(np.median(times[1:])) for name, times in times_s.items()}
 
 
 def report(title: str, races: dict[str, dict[str, float]], peer: str) -> None:
@@ -126,7 +105,7 @@ def _write(
 
 
 def report_command(samples: np.ndarray) -> None:
-    """Whole runs of `earwise listen`, start-up and decoding included. Memory is read on Linux."""
+    """Whole runs of `earwise listen`, start-up and decoding included."""
     lengths, rows = {"5 s": 5, "6 min": 360, "1 h": 3600}, {}
     with tempfile.TemporaryDirectory() as folder:
         for form, (suffix, *coding) in _FORMS.items():
@@ -134,9 +113,7 @@ def report_command(samples: np.ndarray) -> None:
             for seconds in lengths.values():
                 path = Path(folder, f"recording.{suffix}")
                 _write(path, samples, seconds, *coding)
-                command = [sys.executable, "-c", _COMMAND, "listen", "--json", path]
-                began = time.perf_counter()
-                done = subprocess.run(command, capture_output=True, text=True, check=True)
-                peak_mb = int(done.stderr.split()[-1]) * 1024 / 1e6
-                rows[form].append(f"{time.perf_counter() - began:.1f} s, {peak_mb:.0f} MB")
+                rows[form].append(
+                    "{:.1f} s, {:.0f} MB".format(*run_command("listen", "--json", path))
+                )
     print_table("`earwise listen`: time and peak memory", list(lengths), rows)

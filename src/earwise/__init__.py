@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from earwise import brain as brain
     from earwise.codes.classifier import Classifier as Classifier
     from earwise.codes.cortical import Cortical as Cortical
     from earwise.codes.cortical import cortical as cortical
@@ -40,8 +41,11 @@ if TYPE_CHECKING:
     from earwise.noise.intrusiveness import Noise as Noise
     from earwise.noise.intrusiveness import intrusiveness as intrusiveness
     from earwise.phones.lexicon import Lexicon as Lexicon
+    from earwise.phones.network import SpeechNetwork as SpeechNetwork
     from earwise.phones.recogniser import Alignment as Alignment
     from earwise.phones.recogniser import Recogniser as Recogniser
+    from earwise.phones.structure import PhoneResponses as PhoneResponses
+    from earwise.phones.structure import phone_responses as phone_responses
     from earwise.reverb.confusions import phi_squared as phi_squared
     from earwise.reverb.room import Room as Room
     from earwise.reverb.room import reverberation as reverberation
@@ -89,6 +93,7 @@ _HOMES = {
     "Listening": "listening.listen",
     "Loudness": "ear.loudness",
     "Noise": "noise.intrusiveness",
+    "PhoneResponses": "phones.structure",
     "Recogniser": "phones.recogniser",
     "Room": "reverb.room",
     "Selector": "reverb.selection",
@@ -97,6 +102,7 @@ _HOMES = {
     "SparseCoder": "codes.sparse",
     "Spectrogram": "ear.spectrogram",
     "Speech": "speech.detect",
+    "SpeechNetwork": "phones.network",
     "SpeechStream": "speech.stream",
     "SpikeCode": "codes.spikes",
     "Strfs": "codes.strfs",
@@ -114,6 +120,7 @@ _HOMES = {
     "load": "sound.sources",
     "loudness": "ear.loudness",
     "phi_squared": "reverb.confusions",
+    "phone_responses": "phones.structure",
     "render": "sound.spatial",
     "reverberation": "reverb.room",
     "separate": "separation.separate",
@@ -124,10 +131,12 @@ _HOMES = {
     "watkins_room": "reverb.stimuli",
     "write_labels": "listening.labels",
 }
-__all__ = list(_HOMES)
+__all__ = [*_HOMES, "brain"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "brain":
+        return import_module("earwise.brain")
     if name not in _HOMES:
         raise AttributeError(f"module 'earwise' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(f"earwise.{_HOMES[name]}"), name)

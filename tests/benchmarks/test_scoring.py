@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.scoring import onset_losses_s
+from benchmarks.scoring import edits, onset_losses_s
 from earwise.sound.activity import cover_times
 from earwise.speech.scoring import away_from_boundaries, equal_error_rate
 
@@ -26,3 +26,10 @@ def test_onsets_count_only_after_a_pause():
     labels = cover_times([(1, 2), (2.1, 3), (4, 5), (6, 7)], 800)
     losses = onset_losses_s(cover_times([(1.07, 2), (3.9, 5)], 800), labels)
     np.testing.assert_allclose(losses, [0.07, 0, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "n"), [("kitten", "sitting", 3), ("flaw", "lawn", 2), ("", "abc", 3), ("ab", "", 2)]
+)
+def test_edits(a, b, n):
+    assert edits(list(a), list(b)) == n

@@ -95,3 +95,12 @@ def test_the_claims_about_separation(earwise_command, tmp_path):
         "context",
         "expectation",
     }
+
+
+def test_the_claims_about_the_brain(earwise_command, tmp_path):
+    done = earwise_command("reproduce", "brain", "--json", "--figures", "out")
+    holds = {claim["id"]: claim["holds"] for claim in json.loads(done.stdout)}
+    assert all(holds[name] for name in ("planted-recovered", "layers-recovered", "null-controlled"))
+    assert holds["bottleneck-clusters"]
+    assert holds["hidden-layers-fit-best"] is None
+    assert len(list(tmp_path.glob("out/*.png"))) == 3

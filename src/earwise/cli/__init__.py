@@ -10,6 +10,7 @@ from earwise.cli.dictionary import dictionary
 from earwise.cli.features import features
 from earwise.cli.listen import listen
 from earwise.cli.reproduce import reproduce
+from earwise.cli.rsa import rsa
 from earwise.cli.separate import separate
 from earwise.cli.stimuli import stimuli
 from earwise.cli.terminal import complain
@@ -36,5 +37,6 @@ main.add_command(adapt)
 main.add_command(separate)
 main.add_command(dictionary)
 main.add_command(features)
+main.add_command(rsa)
 main.add_command(stimuli)
 main.add_command(reproduce)

@@ -23,6 +23,17 @@ def calibration_options(command: F) -> F:
     return command
 
 
+def worker_options(command: F) -> F:
+    """The arguments of `earwise.base.parallel.Workers`."""
+    jobs = click.option(
+        "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Cores to use. [default: all]"
+    )
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS", help="Work on the Dask cluster of this scheduler."
+    )
+    return jobs(scheduler(command))
+
+
 def room_options(command: F) -> F:
     """What the experiments on reverberation share."""
     for flag, text in (

@@ -9,7 +9,7 @@ import click
 
 from earwise.base.files import make_folder
 from earwise.cli.options import F, room_options
-from earwise.cli.terminal import printable, progress_bar, showing_warnings
+from earwise.cli.terminal import print_table, printable, progress_bar, showing_warnings
 
 if TYPE_CHECKING:
     from earwise.studies.claims import Study
@@ -101,6 +101,20 @@ def separation(**options: Any) -> None:
     _run("separation", separation.reproduce, **options)
 
 
+@reproduce.command(short_help="A speech network and the brain (Wingfield et al.).")
+@click.option("--speech", metavar="FOLDER", help="English with transcripts, by unseen talkers.")
+@click.option(
+    "--brain", "data", metavar="FOLDER", help="With baek/, images92.npz and mesh.npz, or some."
+)
+@click.option("--network", metavar="FILE", help="Another speech network than the built-in one.")
+@_study
+def brain(**options: Any) -> None:
+    """Check Wingfield et al.'s claims for a speech network's layers and auditory cortex."""
+    from earwise.studies import brain
+
+    _run("brain", brain.reproduce, **options)
+
+
 def _run(
     name: str, check: Callable[..., "Study"], figures: Path | None, as_json: bool, **options: Any
 ) -> None:
@@ -112,10 +126,8 @@ def _run(
 
 
 def _present(study: "Study", figures: Path | None, as_json: bool) -> None:
-    from rich import box
     from rich.console import Console
     from rich.padding import Padding
-    from rich.table import Table
     from rich.text import Text
 
     from earwise.base.pictures import save_picture
@@ -132,7 +144,4 @@ def _present(study: "Study", figures: Path | None, as_json: bool) -> None:
         lines = [claim.claim, f"Published: {claim.published}", f"Measured: {claim.measured}"]
         console.print(Padding("\n".join(map(printable, lines)), (0, 0, 1, 2), expand=False))
     for table in study.tables:
-        shown = Table(*table.columns, title=printable(table.title), box=box.SIMPLE_HEAD)
-        for row in table.rows:
-            shown.add_row(*map(printable, row))
-        console.print(shown)
+        print_table(table.title, table.columns, table.rows)

@@ -5,7 +5,7 @@ import sys
 import time
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import click
 
@@ -24,6 +24,17 @@ def printable(text: str) -> str:
 def complain(kind: str, message: str) -> None:
     heading = click.style(f"{kind}:", fg="red" if kind == "error" else "yellow", bold=True)
     click.echo(f"{heading} {printable(message)}", err=True)
+
+
+def print_table(title: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*columns, title=printable(title), box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    Console(highlight=False, markup=False, emoji=False).print(table)
 
 
 @contextlib.contextmanager

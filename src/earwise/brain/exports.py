@@ -1,0 +1,66 @@
+"""Writing maps for other programs."""
+
+import functools
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from earwise.base.files import make_folder, short_names
+from earwise.base.pictures import save_picture
+from earwise.base.text import write_table
+from earwise.brain.models import FRAME_S
+from earwise.brain.source_files import write_estimate, write_label
+from earwise.brain.space import HEMISPHERES
+
+if TYPE_CHECKING:
+    from earwise.brain.maps import Maps
+
+
+def export(maps: "Maps", folder: str | os.PathLike[str]) -> None:
+    make_folder(place := Path(folder))
+    fits, r = maps.fits, maps.r
+    maps.save(place / "maps.npz")
+    write_table(place / "peaks.csv", maps.peaks[0]._fields, maps.peaks)
+    rows = (
+        (
+            fits.models[m],
+            fits.space.names[v],
+            fits.lags_s[lag],
+            *(a[m, v, lag] for a in (r, maps.t, maps.p)),
+        )
+        for m, v, lag in np.argwhere(maps.significant)
+    )
+    write_table(place / "significant.csv", ["model", "place", "lag_s", "r", "t", "p"], rows)
+
+    sides = [
+        side for side in HEMISPHERES if fits.space.kind == "mesh" and len(fits.space.rows_of(side))
+    ]
+    save_picture(place / "maps.png", maps.plot)
+    views: list[str | None] = [*sides] or [None]
+    for side in views:
+        for name, draw in (("sizes", maps.plot_sizes), ("peaks", maps.plot_peaks)):
+            picture = place / (f"{name}-{side}.png" if side else f"{name}.png")
+            save_picture(picture, functools.partial(draw, hemisphere=side))
+    for side in HEMISPHERES if sides else ():  # MNE reads only pairs, though one may be empty
+        _write_hemisphere(maps, side, place)
+
+
+def _write_hemisphere(maps: "Maps", side: str, folder: Path) -> None:
+    """Lag stands in for time. A label holds the vertices ever significant, with their least p."""
+    space, lags_s = maps.fits.space, maps.fits.lags_s
+    rows, number = space.rows_of(side), {name: i for i, name in enumerate(space.locations)}
+    vertices = np.array([int(space.names[row].partition(":")[2]) for row in rows])
+    positions_mm = space.positions_mm[[number[space.names[row]] for row in rows]]
+    step_s = lags_s[1] - lags_s[0] if len(lags_s) > 1 else FRAME_S
+    names = short_names([re.sub(r"\W+", "_", model) for model in maps.fits.models])
+    for model, name in enumerate(names):
+        for kind, values in (("r", maps.r), ("t", maps.t), ("tfce", maps.tfce), ("p", maps.p)):
+            path = folder / f"{name}-{kind}-{side}.stc"
+            write_estimate(path, vertices, lags_s[0], step_s, values[model, rows])
+        least = maps.p[model, rows].min(axis=1)
+        found, label = least <= maps.alpha, folder / f"{name}-{side}.label"
+        if len(rows):
+            write_label(label, vertices[found], positions_mm[found], least[found])
