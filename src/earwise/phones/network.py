@@ -28,7 +28,7 @@ from earwise.sound.scenes import mono
 from earwise.sound.sources import Source, name_of
 
 LAYERS = ("FBK", "L2", "L3", "L4", "L5", "L6", "L7", "TRI")
-BIGRAM_WEIGHT, PHONE_BONUS, _WORD_COST = 4.0, 0.0, 10.0  # chosen on validation talkers
+BIGRAM_WEIGHT = 3.5  # of a grammar against the sound; chosen on held-out talkers
 MOST_WORDS = 2_000
 
 _FORMAT = "speech network", 1
@@ -172,8 +172,7 @@ class SpeechNetwork:
 
     @functools.cached_property
     def _loop(self) -> tuple[Graph, np.ndarray]:
-        weights = BIGRAM_WEIGHT * self.bigram + PHONE_BONUS
-        return in_states(phone_loop(weights), self.leaves, self.stay)
+        return in_states(phone_loop(BIGRAM_WEIGHT * self.bigram), self.leaves, self.stay)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -209,7 +208,7 @@ def _word_graph(
     network: SpeechNetwork, said: tuple[tuple[str, tuple[str, ...]], ...], single: bool
 ) -> tuple[Graph, np.ndarray, np.ndarray]:
     """The graph, and for each node its phone, and the entry of `said` that the phone ends."""
-    weight = -_WORD_COST - BIGRAM_WEIGHT * math.log(len(said))
+    weight = -BIGRAM_WEIGHT * math.log(len(said))
     grammar, finished = word_loop([way for _, way in said], weight, single=single)
     graph, owners = in_states(grammar, network.leaves, network.stay)
     return graph, np.array(grammar.phones)[owners], finished[owners]
