@@ -1,6 +1,7 @@
 """Sounds for the tests, made without the code that made the training material."""
 
 import functools
+import time
 from pathlib import Path
 
 import av
@@ -91,3 +92,24 @@ def at_level(samples, level_db):
 
 def white_noise(seconds, level_db, seed=0):
     return at_level(np.random.default_rng(seed).standard_normal(round(seconds * RATE)), level_db)
+
+
+COMMAND = "from earwise.cli import main; main()"
+
+
+def wait_for(condition, seconds=120):
+    """The limit only keeps a broken test from hanging."""
+    end = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < end
+        time.sleep(0.01)
+    return found
+
+
+def write_corpus(folder, count, seconds=3):
+    """Different recordings, in folders that repeat one another's names."""
+    paths = [folder / f"{n % 3}/{n // 3:02}.wav" for n in range(count)]
+    for n, path in enumerate(paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, np.resize(np.roll(conversation()[0], -997 * n), seconds * RATE), RATE)
+    return sorted(paths)

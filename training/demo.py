@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from earwise.listening.listen import DEMO
+from earwise.listening import DEMO
 from earwise.sound.activity import FRAMES_PER_S, runs
 from earwise.sound.rooms import reverberate, synthetic_room
 from earwise.sound.scenes import HOP, RATE_HZ, Talk, coloured_noise, mix, unit_level

@@ -36,8 +36,8 @@ def recoloured(codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _write_shard(path: Path) -> None:
     shard = _mixer(np.random.default_rng([1, int(path.stem)]))
-    with replacing(path) as draft:
-        np.save(draft, shard)
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.save(file, shard)
 
 
 class Shards:

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from earwise.listening.labels import write_labels as write_labels
     from earwise.listening.listen import Listening as Listening
     from earwise.listening.listen import listen as listen
+    from earwise.listening.overview import write_overview as write_overview
+    from earwise.listening.report import write_report as write_report
     from earwise.noise.density import Density as Density
     from earwise.noise.density import spike_density as spike_density
     from earwise.noise.intrusiveness import Noise as Noise
@@ -58,15 +60,21 @@ if TYPE_CHECKING:
     from earwise.separation.separate import separate as separate
     from earwise.separation.waveforms import WaveformModel as WaveformModel
     from earwise.sound.calibration import Calibration as Calibration
+    from earwise.sound.cutting import cut as cut
+    from earwise.sound.cutting import write_clips as write_clips
+    from earwise.sound.cutting import write_joined as write_joined
     from earwise.sound.heads import Head as Head
     from earwise.sound.sound import Sound as Sound
     from earwise.sound.sources import load as load
     from earwise.sound.spatial import render as render
     from earwise.speech.adapting import AdaptedDetector as AdaptedDetector
     from earwise.speech.adapting import adapt as adapt
-    from earwise.speech.detect import Speech as Speech
     from earwise.speech.detect import detect_speech as detect_speech
     from earwise.speech.detector import Detector as Detector
+    from earwise.speech.events import Event as Event
+    from earwise.speech.events import SpeechEvents as SpeechEvents
+    from earwise.speech.events import speech_events as speech_events
+    from earwise.speech.found import Speech as Speech
     from earwise.speech.stream import SpeechStream as SpeechStream
 
 _HOMES = {
@@ -83,6 +91,7 @@ _HOMES = {
     "EarwiseError": "errors",
     "EarwiseWarning": "errors",
     "EfferentLoop": "ear.efferent",
+    "Event": "speech.events",
     "Excitation": "ear.excitation",
     "GaborRetuning": "codes.estimators",
     "Head": "sound.heads",
@@ -101,7 +110,8 @@ _HOMES = {
     "Sound": "sound.sound",
     "SparseCoder": "codes.sparse",
     "Spectrogram": "ear.spectrogram",
-    "Speech": "speech.detect",
+    "Speech": "speech.found",
+    "SpeechEvents": "speech.events",
     "SpeechNetwork": "phones.network",
     "SpeechStream": "speech.stream",
     "SpikeCode": "codes.spikes",
@@ -111,6 +121,7 @@ _HOMES = {
     "auditory_spectrogram": "ear.spectrogram",
     "category_boundaries": "reverb.templates",
     "cortical": "codes.cortical",
+    "cut": "sound.cutting",
     "detect_speech": "speech.detect",
     "drnl": "ear.excitation",
     "intrusiveness": "noise.intrusiveness",
@@ -126,10 +137,15 @@ _HOMES = {
     "separate": "separation.separate",
     "si_sdr_db": "separation.scoring",
     "sound_level": "ear.level",
+    "speech_events": "speech.events",
     "spike_code": "codes.spikes",
     "spike_density": "noise.density",
     "watkins_room": "reverb.stimuli",
+    "write_clips": "sound.cutting",
+    "write_joined": "sound.cutting",
     "write_labels": "listening.labels",
+    "write_overview": "listening.overview",
+    "write_report": "listening.report",
 }
 __all__ = [*_HOMES, "brain"]
 

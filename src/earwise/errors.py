@@ -7,3 +7,7 @@ class EarwiseError(ValueError):
 
 class EarwiseWarning(UserWarning):
     """A fault in a recording that did not stop its analysis."""
+
+
+class DiskFullError(EarwiseError):
+    """There is no room for an output, and so none for any that would follow."""

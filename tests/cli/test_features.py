@@ -56,7 +56,7 @@ def test_files_of_the_same_name_do_not_collide(earwise_command, tmp_path, tone):
         "features", "spectrogram", "x", "gone.wav", "y", "-o", "out", "--format", "npy"
     )
     assert done.exit_code == 1
-    assert [np.load(path).shape for path in (tmp_path / "out").iterdir()] == [(125, 128)] * 2
+    assert [np.load(path).shape for path in tmp_path.glob("out/[xy]/a.*.npy")] == [(125, 128)] * 2
 
 
 @pytest.mark.parametrize(

@@ -3,20 +3,11 @@ import os
 import subprocess
 import sys
 
-import numpy as np
 import pytest
-import soundfile
 
 import earwise
 from earwise.cli import terminal
-from earwise.cli.summary import clock, timeline
-from tests.material import RATE, conversation
-
-
-@pytest.fixture
-def talk(tmp_path):
-    soundfile.write(tmp_path / "talk.wav", conversation()[0], RATE)
-    return tmp_path / "talk.wav"
+from earwise.listening.digest import clock, speech_heights
 
 
 def test_the_demo_runs_as_a_program_without_heavy_imports():
@@ -32,6 +23,7 @@ def test_the_demo_runs_as_a_program_without_heavy_imports():
     ("flag", "name", "value"),
     [("--threshold", "threshold", 0.01), ("--min-speech", "min_speech_s", 9),
      ("--min-pause", "min_pause_s", 2), ("--padding", "padding_s", 0.3),
+     ("--max-speech", "max_speech_s", 1), ("--start", "start_s", 2), ("--end", "end_s", 5),
      ("--full-scale", "full_scale_db_spl", 80), ("--level", "level_db_spl", 50),
      ("--speech-level", "speech_db_spl", 65)],
 )  # fmt: skip
@@ -52,7 +44,7 @@ def test_a_folder_is_searched_and_a_bad_file_does_not_stop_the_rest(
     done = earwise_command("listen", "all", "--json", "--labels", "all.rttm")
     assert done.exit_code == 1
     assert done.stderr.startswith("error: all/0.wav: ")
-    assert done.stderr.count("\n") == 1
+    assert done.stderr.splitlines()[1:] == ["note: 1 of 3 recordings failed."]
     assert [json.loads(line)["file"] for line in done.stdout.splitlines()] == [
         "all/REC001.wav", "all/deep/REC001.WAV",
     ]  # fmt: skip
@@ -95,8 +87,8 @@ def test_the_summary_fits_a_terminal_without_unicode(earwise_command, talk):
 
 
 def test_timeline_and_clock():
-    speech = earwise.Speech([(0, 2), (3.5, 4), (7.99, 8)], np.zeros(1000), 10)
-    assert timeline(speech, 10, "01234") == "4402000100"
+    heights = speech_heights([(1, 3), (4.5, 5), (8.99, 9)], {"start_s": 1, "duration_s": 10}, 10, 4)
+    assert "".join(map(str, heights)) == "4402000100"
     assert [clock(s) for s in (0, 59.999, 3723.5)] == ["0:00.00", "1:00.00", "1:02:03.50"]
 
 

@@ -18,9 +18,8 @@ NAMES = [
 
 
 def heard(name, segments=SEGMENTS):
-    return earwise.Listening(
-        name, earwise.Speech(segments, np.zeros(500), 5.0), earwise.Noise(), earwise.Room(), []
-    )
+    speech = earwise.Speech(segments, np.zeros(500), 5.0, confidence=[0.95] * len(segments))
+    return earwise.Listening(name, speech, earwise.Noise(), earwise.Room(), [])
 
 
 def test_rttm_has_ten_fields_whatever_the_name(tmp_path):
@@ -29,7 +28,7 @@ def test_rttm_has_ten_fields_whatever_the_name(tmp_path):
     assert [row[1] for row in rows[::2]] == [
         "team_meeting_1", "año_会議", 'say_"hi",_twice', "two_lines", "1505.118",
     ]  # fmt: skip
-    assert " ".join(rows[1]) == "SPEAKER team_meeting_1 1 2.003 2.497 <NA> <NA> speech <NA> <NA>"
+    assert " ".join(rows[1]) == "SPEAKER team_meeting_1 1 2.003 2.497 <NA> <NA> speech 0.950 <NA>"
     assert {len(row) for row in rows} == {10}
 
 

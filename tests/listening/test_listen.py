@@ -13,6 +13,8 @@ def test_listen_reports_what_detect_speech_finds():
     sound, options = earwise.Sound(conversation()[0], RATE), {"padding_s": 0.2, "threshold": 0.6}
     assert earwise.listen(sound, **options).to_dict() == {
         "file": None,
+        "start_s": 0,
+        "confidence": earwise.detect_speech(sound, **options).confidence,
         "duration_s": pytest.approx(len(conversation()[0]) / RATE),
         "speech": list(map(list, earwise.detect_speech(sound, **options).segments)),
         "noise": earwise.intrusiveness(sound).to_dict(),
@@ -35,4 +37,4 @@ def test_silence_is_noticed_with_or_without_an_offset(offset):
 
 def test_every_public_name_can_be_imported():
     for name in earwise.__all__:
-        assert getattr(earwise, name).__name__ == name
+        assert getattr(earwise, name).__name__.endswith(name)

@@ -8,7 +8,7 @@ import soundfile
 from scipy import signal
 
 import earwise
-from earwise.listening.listen import DEMO
+from earwise.listening import DEMO
 from earwise.sound.scenes import Talk
 from tests.material import DATA, RATE, VOICES, conversation, covered, in_turn, phrase, whisper
 

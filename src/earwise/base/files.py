@@ -1,29 +1,61 @@
 """Output files: naming them, and writing them whole or not at all."""
 
 import contextlib
+import errno
+import itertools
 import os
 import shutil
 import tempfile
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+import zipfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from earwise.errors import EarwiseError
+from earwise.errors import DiskFullError, EarwiseError
+
+_DRAFTS = ".earwise-"
+
+
+def _drafts_of(name: str) -> str:
+    return f"{_DRAFTS}{zlib.crc32(os.fsencode(name)):08x}"
+
+
+@contextlib.contextmanager
+def scratch_for(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A hidden folder beside an output, for as long as it takes to make that."""
+    try:
+        target = Path(path).resolve()
+        with tempfile.TemporaryDirectory("", _drafts_of(target.name), target.parent) as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise _unwritable(path, "written", error) from None
 
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a path to write a draft to. It replaces `path` only if the block succeeds."""
-    try:
-        target = Path(path).resolve()  # write through a link rather than over it
-        with tempfile.TemporaryDirectory(prefix=".earwise-", dir=target.parent) as folder:
-            draft = Path(folder, f"draft{Path(path).suffix.lower()}")
-            yield draft
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except OSError as error:
-        raise EarwiseError(f"{os.fspath(path)}: cannot be written: {error.strerror}.") from None
+    with scratch_for(path) as folder:
+        yield (draft := folder / "draft")  # with no extension by which it could be mistaken
+        if (target := Path(path).resolve()).exists():  # write through a link rather than over it
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def _unwritable(path: str | os.PathLike[str], how: str, error: OSError) -> EarwiseError:
+    kind = DiskFullError if error.errno in (errno.ENOSPC, errno.EDQUOT) else EarwiseError
+    return kind(f"{os.fspath(path)}: cannot be {how}: {error.strerror}.")
+
+
+def remove_drafts(paths: Iterable[Path]) -> None:
+    """Remove what a process that was killed left of its drafts of these files."""
+    wanted = defaultdict(set)
+    for path in paths:
+        wanted[path.parent].add(_drafts_of(path.name))
+    for folder, prefixes in wanted.items():
+        for draft in folder.glob(f"{_DRAFTS}*"):
+            if draft.name[: len(_drafts_of(""))] in prefixes:
+                shutil.rmtree(draft, ignore_errors=True)
 
 
 def require_suffix(path: str | os.PathLike[str], suffixes: Collection[str]) -> str:
@@ -42,16 +74,35 @@ def short_names(paths: Sequence[str]) -> list[str]:
     def joined(parts: Sequence[str]) -> str:
         return "_".join("_".join(parts).split())
 
-    stems = [joined([Path(path).stem]) for path in paths]
-    counts = Counter(stem.casefold() for stem in stems)
-    names, taken = [], {stem for stem, count in counts.items() if count == 1}
-    for path, name in zip(paths, stems, strict=True):
+    def longer(number: int) -> str:
+        return joined([(path := Path(paths[number])).parent.name, path.name]).lstrip("_.")
+
+    return _distinct([joined([Path(path).stem]) for path in paths], longer)
+
+
+def mirrored_names(paths: Sequence[str], given: Iterable[str]) -> list[str]:
+    """Each path without its extension, below the deepest folder that holds all that were `given`.
+
+    Where two would collide, even in case alone, they keep their extensions, and then get numbers.
+    """
+    places = (Path(os.path.abspath(each)) for each in given)  # noqa: PTH100, as links must stay
+    folders = {place if os.path.isdir(place) else place.parent for place in places}
+    levels = zip(*(folder.parts for folder in folders), strict=False)
+    depth = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
+    below = [Path(os.path.abspath(path)).parts[max(depth, 1) :] for path in paths]  # noqa: PTH100
+    stems = ["/".join([*parts[:-1], Path(parts[-1]).stem]) for parts in below]
+    return _distinct(stems, lambda number: "/".join(below[number]))
+
+
+def _distinct(short: list[str], longer: Callable[[int], str]) -> list[str]:
+    counts = Counter(name.casefold() for name in short)
+    names, taken = [], {name for name, count in counts.items() if count == 1}
+    for number, name in enumerate(short):
         if counts[name.casefold()] > 1:
-            name = longer = joined([Path(path).parent.name, Path(path).name]).lstrip("_.")
-            number = 1
+            name, count = (stem := longer(number)), 1
             while name.casefold() in taken:
-                number += 1
-                name = f"{longer}_{number}"
+                count += 1
+                name = f"{stem}_{count}"
             taken.add(name.casefold())
         names.append(name)
     return names
@@ -61,4 +112,26 @@ def make_folder(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise EarwiseError(f"{path}: cannot be made a folder: {error.strerror}.") from None
+        raise _unwritable(path, "made a folder", error) from None
+
+
+def require_destination(output: Path, inputs: Sequence[str]) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written."""
+    folder = output.resolve().parent
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise EarwiseError(f"{output}: cannot be written: its folder is missing or read-only.")
+    if os.path.isdir(output):
+        raise EarwiseError(f"{output}: cannot be written: it is a folder.")
+    if os.path.exists(output) and os.path.realpath(output) in map(os.path.realpath, inputs):
+        raise EarwiseError(f"{output}: this is a file to be read; choose another output.")
+
+
+def require_model_destination(output: Path, inputs: Sequence[str]) -> None:
+    """A model may have any name, so `-o *.wav` must not be able to replace a recording."""
+    require_destination(output, inputs)
+    if (
+        os.path.isfile(output)
+        and output.suffix.lower() != ".npz"
+        and not zipfile.is_zipfile(output)
+    ):
+        raise EarwiseError(f"{output}: it exists, and is not a model; choose another output.")

@@ -1,7 +1,9 @@
 """Where results draw themselves. Matplotlib is imported only when a picture is wanted."""
 
+import io
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earwise.base.files import replacing
@@ -22,9 +24,39 @@ def new_axes() -> "Axes":
 
 def save_picture(path: str | os.PathLike[str], draw: Callable[["Axes"], object]) -> None:
     """Write what `draw` draws, without touching pyplot or needing a display."""
+    picture = _drawn(draw, Path(path).suffix[1:].lower(), dpi=150)
+    with replacing(path) as draft:
+        draft.write_bytes(picture)
+
+
+def _drawn(draw: Callable[["Axes"], object], form: str, dpi: int) -> bytes:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=_SIZE_INCHES, dpi=150, layout="constrained")
+    figure, file = Figure(figsize=_SIZE_INCHES, dpi=dpi, layout="constrained"), io.BytesIO()
     draw(figure.add_subplot())
-    with replacing(path) as draft:
-        figure.savefig(draft)
+    figure.savefig(file, format=form)
+    return file.getvalue()
+
+
+class Pictured:
+    """A result that shows itself in a notebook."""
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        raise NotImplementedError
+
+    def _repr_png_(self) -> bytes:
+        return _drawn(self.plot, "png", dpi=90)
+
+
+def spans_svg(rows: list[list[tuple[float, float]]], start_s: float, duration_s: float) -> str:
+    """A bar for each row, filled during its spans."""
+    shapes = []
+    for number, spans in enumerate(rows):
+        shapes.append(f'<path d="M0 {24 * number}h1000v20H0z" fill="#8883"/>')
+        edges = ([1000 * (time_s - start_s) / duration_s for time_s in span] for span in spans)
+        outline = "".join(f"M{a:.2f} {24 * number}H{b:.2f}v20H{a:.2f}z" for a, b in edges)
+        shapes.append(f'<path d="{outline}" fill="#2a9d6f"/>')
+    return (
+        f'<svg role="img" aria-label="Timeline" viewBox="0 0 1000 {24 * len(rows)}" width="100%" '
+        f'height="{24 * len(rows)}" preserveAspectRatio="none">{"".join(shapes)}</svg>'
+    )

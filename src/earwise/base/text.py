@@ -16,17 +16,20 @@ import webencodings
 from earwise.base.files import replacing
 from earwise.errors import EarwiseError
 
-_LARGEST_BYTES = 50_000_000
+_LARGEST_BYTES, _LARGEST_LIST_BYTES = 50_000_000, 1_000_000_000
+_FORMULA_MARKS = ("=", "+", "-", "@")
 
 
-def read_text(path: str | os.PathLike[str], errors: str = "strict") -> str:
+def read_text(
+    path: str | os.PathLike[str], errors: str = "strict", most: int = _LARGEST_BYTES
+) -> str:
     """UTF-8, or UTF-16 with its byte-order mark. `errors` is as for `bytes.decode`."""
     name = os.fspath(path)
     try:
         with Path(path).open("rb") as file:
-            data = file.read(_LARGEST_BYTES + 1)
-        if len(data) > _LARGEST_BYTES:
-            raise EarwiseError(f"{name}: the file is larger than {_LARGEST_BYTES // 10**6} MB.")
+            data = file.read(most + 1)
+        if len(data) > most:
+            raise EarwiseError(f"{name}: the file is larger than {most // 10**6:,} MB.")
         return webencodings.decode(data, "utf-8", errors)[0]
     except OSError as error:
         raise EarwiseError(f"{name}: cannot be read: {error.strerror}.") from None
@@ -36,7 +39,10 @@ def read_text(path: str | os.PathLike[str], errors: str = "strict") -> str:
 
 def read_lines(path: str | os.PathLike[str]) -> list[str]:
     """The entries of a list, one on each line, without space or quotation marks around them."""
-    entries = [line.strip() for line in re.split("[\r\n]", read_text(path)) if line.strip()]
+    text = read_text(path, "surrogateescape", _LARGEST_LIST_BYTES)  # as file names may need
+    if "\0" in text:
+        raise EarwiseError(f"{os.fspath(path)}: this is not a list, with one entry on each line.")
+    entries = [line.strip() for line in re.split("[\r\n]", text) if line.strip()]
     if not entries:
         raise EarwiseError(f"{os.fspath(path)}: the list is empty.")
     return [e[1:-1].replace('""', '"') if re.fullmatch(r'".+"', e) else e for e in entries]
@@ -93,7 +99,12 @@ def writing_text(path: str | os.PathLike[str]) -> Iterator[IO[str]]:
 
 def is_formula(text: str) -> bool:
     """Whether a spreadsheet would run it."""
-    return text.lstrip().startswith(("=", "+", "-", "@")) and as_number(text) is None
+    return text.lstrip().startswith(_FORMULA_MARKS) and as_number(text) is None
+
+
+def path_cell(path: str) -> str:
+    """The same file, and no formula to a spreadsheet."""
+    return f"./{path}" if path.lstrip().startswith(_FORMULA_MARKS) else path
 
 
 def write_table(

@@ -11,7 +11,7 @@ import numpy as np
 
 from earwise.base.archive import load_archive, save_archive
 from earwise.base.arguments import require_choice, require_count
-from earwise.base.pictures import new_axes
+from earwise.base.pictures import Pictured, new_axes
 from earwise.brain import pictures
 from earwise.brain.enhancement import Enhancer
 from earwise.brain.fits import Fits, searchlight
@@ -44,7 +44,7 @@ class Peak(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Maps:
+class Maps(Pictured):
     """Where and when each model fits. Every map has the shape (n_models, n_patches, n_lags).
 
     Attributes

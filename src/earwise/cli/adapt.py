@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from earwise.cli.batch import require_model_destination
+from earwise.base.files import require_model_destination
 from earwise.cli.terminal import printable, progress_bar, showing_warnings
 from earwise.sound.folders import find_recordings
 

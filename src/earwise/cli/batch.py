@@ -1,51 +1,86 @@
-"""Running one job over many recordings, so that a bad one does not stop the rest."""
+"""Showing a batch of recordings as it runs."""
 
-import os
-import warnings
-import zipfile
+import contextlib
+import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
+import click
+
+from earwise.base.parallel import Workers
 from earwise.cli.terminal import complain, progress_bar
-from earwise.errors import EarwiseError, EarwiseWarning
+from earwise.errors import DiskFullError
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from earwise.listening.batch import Batch, Job, Task
+
+_LOGGING_S = 30  # between lines of progress, where there is no terminal
 
 
-def each_recording(paths: Sequence[str], job: Callable[[str, Any], T]) -> Iterator[T]:
-    """Yield `job(path, progress)` for each path where it succeeds, and report the others."""
-    for number, path in enumerate(paths, 1):
-        title = Path(path).name + (f" ({number} of {len(paths)})" if len(paths) > 1 else "")
+def given_paths(paths: Sequence[str], lists: Sequence[str]) -> list[str]:
+    from earwise.sound.folders import listed_recordings
+
+    if not paths and not lists:
+        raise click.UsageError("Give a recording, a folder or a --list.")
+    return [*paths, *(path for each in lists for path in listed_recordings(each))]
+
+
+@contextlib.contextmanager
+def running(
+    job: "Job",
+    tasks: Sequence["Task"],
+    settings: object,
+    journal: Path | None,
+    workers: Workers,
+    show: Callable[["Task", Any], None],
+) -> Iterator["Batch"]:
+    """Run the batch and `show` each result, then give it for the outputs that need them all.
+
+    The program ends after that, with a status of 1 if any recording failed.
+    """
+    from earwise.listening.batch import Batch
+    from earwise.listening.journal import Journal
+
+    with contextlib.closing(Journal(journal)) as kept:
+        batch = Batch(job, tasks, settings, kept)
+        if batch.n_resumed:
+            complain("note", f"{batch.n_resumed:,} of {len(tasks):,} recordings were done before.")
         try:
-            with progress_bar(title) as progress, warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", EarwiseWarning)
-                result = job(path, progress)
-        except EarwiseError as error:
-            complain("error", str(error))
-            continue
-        for warning in caught:
-            complain("warning", str(warning.message))
-        yield result
+            _follow(batch, workers, show)
+            yield batch
+        except (KeyboardInterrupt, DiskFullError) as cause:
+            if not journal:
+                raise
+            full = isinstance(cause, DiskFullError)
+            reason = cause if full else f"Stopped after {_count(batch)}."
+            complain("error", f"{reason} The same command goes on from there.")
+            sys.exit(1 if full else 130)
+    if batch.n_failed and journal:
+        complain("note", f"{batch.n_failed:,} of {len(tasks):,} recordings failed.")
+    sys.exit(int(batch.n_failed > 0))
 
 
-def require_destination(output: Path, recordings: Sequence[str]) -> None:
-    """Refuse, before any work is done, an output that cannot or must not be written."""
-    folder = output.resolve().parent
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise EarwiseError(f"{output}: cannot be written: its folder is missing or read-only.")
-    if os.path.isdir(output):
-        raise EarwiseError(f"{output}: cannot be written: it is a folder.")
-    if os.path.realpath(output) in map(os.path.realpath, recordings):
-        raise EarwiseError(f"{output}: this is a recording to be read; choose another output.")
+def _count(batch: "Batch") -> str:
+    return f"{batch.n_done:,} of {len(batch.tasks):,} recordings"
 
 
-def require_model_destination(output: Path, inputs: Sequence[str]) -> None:
-    """A model may have any name, so `-o *.wav` must not be able to replace a recording."""
-    require_destination(output, inputs)
-    if (
-        os.path.isfile(output)
-        and output.suffix.lower() != ".npz"
-        and not zipfile.is_zipfile(output)
-    ):
-        raise EarwiseError(f"{output}: it exists, and is not a model; choose another output.")
+def _follow(batch: "Batch", workers: Workers, show: Callable[["Task", Any], None]) -> None:
+    alone, logged_at = len(batch.tasks) == 1, time.monotonic()
+    with progress_bar(Path(batch.tasks[0].name).name) as bar:
+
+        def progress(done: float, total: float | None) -> None:
+            nonlocal logged_at
+            if bar:
+                bar(done, total, None if alone else _count(batch))
+            elif not alone and time.monotonic() > logged_at + _LOGGING_S:
+                complain("note", f"{_count(batch)} are done.")
+                logged_at = time.monotonic()
+
+        with contextlib.closing(batch.run(workers, progress)) as outcomes:
+            for task, result, error in outcomes:
+                if error:
+                    complain("error", f"{task.name}: {error}")
+                else:
+                    show(task, result)

@@ -1,17 +1,20 @@
 """`earwise features`."""
 
+import functools
+import json
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
-from earwise.base.files import make_folder, require_suffix, short_names
-from earwise.cli.batch import each_recording, require_destination
-from earwise.cli.options import F, calibration_options, numbers
-from earwise.cli.terminal import printable
+from earwise.base.files import make_folder, mirrored_names, require_destination, require_suffix
+from earwise.base.parallel import Workers
+from earwise.cli.batch import given_paths, running
+from earwise.cli.options import F, calibration_options, corpus_options, numbers
+from earwise.cli.terminal import complain, printable, say
 from earwise.errors import EarwiseError
 from earwise.sound.folders import find_recordings
 
@@ -28,12 +31,16 @@ def features() -> None:
 def _files(formats: str) -> Callable[[F], F]:
     """The arguments of `_write_each`."""
     text = f"A file ({formats}), or a folder for NAME.KIND.FORMAT. [default: this folder]"
-    paths = click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+    paths = click.argument("paths", nargs=-1, metavar="PATH...")
     output = click.option("-o", "--output", default=".", metavar="PATH", help=text)
     extension = click.option(
         "--format", "extension", default="npz", metavar="FORMAT", help="In a folder. [default: npz]"
     )
-    return lambda command: paths(output(extension(command)))
+    index = click.option(
+        "--index", type=Path, metavar="FILE", help="List what was written: .jsonl or .csv."
+    )
+    as_json = click.option("--json", "as_json", is_flag=True, help="Print that list as JSON.")
+    return lambda command: paths(output(extension(index(as_json(corpus_options(command))))))
 
 
 @features.command(short_help="The auditory spectrogram of Chi, Ru and Shamma.")
@@ -81,7 +88,9 @@ def spikes(kernels: str | None, **options: Any) -> None:
 
     if kernels and os.path.realpath(kernels) == os.path.realpath(options["output"]):
         raise EarwiseError(f"{kernels}: these are the kernels to be read; choose another output.")
-    _write_each("spikes", spike_code, SUFFIXES, kernels=as_kernels(kernels), **options)
+    _write_each(
+        "spikes", spike_code, SUFFIXES, kernels=as_kernels(kernels), read=kernels, **options
+    )
 
 
 @features.command(short_help="The excitation pattern of the efferent (DRNL) ear.")
@@ -148,29 +157,54 @@ def _write_each(
     paths: tuple[str, ...],
     output: str,
     extension: str,
+    index: Path | None,
+    as_json: bool,
+    lists: tuple[str, ...],
+    jobs: int | None,
+    scheduler: str | None,
+    read: str | None = None,
     **settings: Any,
 ) -> None:
     """Save what `model` makes of each recording. Settings that are None keep its defaults."""
-    recordings, place = find_recordings(paths), Path(output)
-    if place.suffix and not os.path.isdir(place) and not output.endswith(("/", "\\")):
-        if len(recordings) > 1:
-            raise EarwiseError(f"{output}: give a folder for {len(recordings)} recordings.")
-        targets = {recordings[0]: place}
+    from earwise.listening import tables
+    from earwise.listening.batch import Task, stamp
+    from earwise.listening.corpus import save_features
+    from earwise.listening.plan import names_a_folder
+
+    given, place, journal = given_paths(paths, lists), Path(output), None
+    recordings = find_recordings(given)
+    if index:
+        require_suffix(index, tables.SUFFIXES)
+    if names_a_folder(output):
+        suffix = require_suffix(f"--format .{extension.lstrip('.')}", suffixes)
+        targets = [place / f"{name}.{kind}{suffix}" for name in mirrored_names(recordings, given)]
+        make_folder(place)
+        if len(recordings) > 1 or os.path.isdir(given[0]):
+            journal = place / f".{kind}{suffix}.earwise"
+    elif len(recordings) > 1:
+        raise EarwiseError(f"{output}: give a folder for {len(recordings)} recordings.")
+    else:
+        targets = [place]
         require_suffix(place, suffixes)
         require_destination(place, recordings)
-    else:
-        suffix = require_suffix(f"--format .{extension.lstrip('.')}", suffixes)
-        names = zip(recordings, short_names(recordings), strict=True)
-        targets = {path: place / f"{name}.{kind}{suffix}" for path, name in names}
-        make_folder(place)
-    given = {name: value for name, value in settings.items() if value is not None}
+    if index:
+        require_destination(index, [*recordings, *lists])
+    tasks = [Task(name, {kind: target}) for name, target in zip(recordings, targets, strict=True)]
+    chosen = {name: value for name, value in settings.items() if value is not None}
 
-    def write(path: str, progress: Any) -> Path:
-        model(path, progress=progress, **given).save(targets[path])
-        return targets[path]
+    def record(task: Task, warnings: list[str], error: str | None = None) -> dict[str, Any]:
+        written = {"output": str(task.outputs[kind]), "warnings": warnings}
+        return {"file": task.name} | ({"error": error} if error else written)
 
-    n_written = 0
-    for target in each_recording(recordings, write):
-        click.echo(printable(str(target)))
-        n_written += 1
-    sys.exit(int(n_written < len(recordings)))
+    def show(task: Task, warnings: list[str]) -> None:
+        for warning in warnings:
+            complain("warning", f"{task.name}: {warning}")
+        line = json.dumps(record(task, warnings)) if as_json else printable(str(task.outputs[kind]))
+        say(lambda: click.echo(line))
+
+    marks = [(n, np.asarray(v).tolist()) for n, v in sorted(chosen.items()) if n != "kernels"]
+    marks.append(("kernels", read and (read, stamp(read))))
+    job = functools.partial(save_features, functools.partial(model, **chosen))
+    with running(job, tasks, marks, journal, Workers(jobs, scheduler), show) as batch:
+        if index and batch.n_failed < len(tasks):
+            tables.write_records(index, (record(*each) for each in batch.outcomes()), ["output"])

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -34,6 +35,13 @@ def worker_options(command: F) -> F:
     return jobs(scheduler(command))
 
 
+def corpus_options(command: F) -> F:
+    """How many recordings are named, and who works on them."""
+    text = "A text file with a path on each line."
+    listed = click.option("--list", "lists", multiple=True, metavar="FILE", help=text)
+    return listed(worker_options(command))
+
+
 def room_options(command: F) -> F:
     """What the experiments on reverberation share."""
     for flag, text in (
@@ -43,6 +51,14 @@ def room_options(command: F) -> F:
     ):
         command = click.option(flag, metavar="FILE", help=text)(command)
     return command
+
+
+def seconds(_context: object, _option: object, text: str | None) -> float | None:
+    if text is None:
+        return None
+    if not re.fullmatch(r"(\d{1,9}:){0,2}(\d{1,9}([.,]\d*)?|\.\d+)", text := text.strip()):
+        raise click.BadParameter("give seconds, M:SS or H:MM:SS.")
+    return sum(float(x) * 60**n for n, x in enumerate(text.replace(",", ".").split(":")[::-1]))
 
 
 def numbers(_context: object, _option: object, text: str | None) -> list[float] | None:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from earwise.base.files import make_folder
-from earwise.cli.batch import require_destination
+from earwise.base.files import make_folder, require_destination
 from earwise.cli.options import F, numbers, worker_options
 from earwise.cli.terminal import print_table, printable, progress_bar, showing_warnings
 

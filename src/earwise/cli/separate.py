@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from earwise.base.files import make_folder
-from earwise.cli.batch import require_destination
+from earwise.base.files import make_folder, require_destination
 from earwise.cli.options import numbers
 from earwise.cli.terminal import complain, printable, progress_bar, showing_warnings
 

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from earwise.base.files import make_folder
-from earwise.cli.batch import require_destination
+from earwise.base.files import make_folder, require_destination
 from earwise.cli.options import room_options
 from earwise.cli.terminal import printable
 

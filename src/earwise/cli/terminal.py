@@ -6,12 +6,15 @@ import time
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import click
 
 from earwise.errors import EarwiseWarning
 
 _PATIENCE_S = 0.5  # work that ends sooner shows no bar
+_COLOURS = {"error": "red", "warning": "yellow"}
+_BARS: list[Any] = []
 
 
 def printable(text: str) -> str:
@@ -22,8 +25,16 @@ def printable(text: str) -> str:
 
 
 def complain(kind: str, message: str) -> None:
-    heading = click.style(f"{kind}:", fg="red" if kind == "error" else "yellow", bold=True)
-    click.echo(f"{heading} {printable(message)}", err=True)
+    heading = click.style(f"{kind}:", fg=_COLOURS.get(kind), bold=True)
+    say(lambda: click.echo(f"{heading} {printable(message)}", err=True), err=True)
+
+
+def say(write: Callable[[], None], err: bool = False) -> None:
+    """Clear any bar before `write` prints to the terminal. Its next step draws it again."""
+    for bar in _BARS if err or sys.stdout.isatty() else ():
+        if bar.live.is_started:
+            bar.stop()
+    write()
 
 
 def print_table(title: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
@@ -47,7 +58,7 @@ def showing_warnings() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def progress_bar(name: str) -> Iterator[Callable[[float, float | None], None] | None]:
+def progress_bar(name: str) -> Iterator[Callable[..., None] | None]:
     """Give a `progress` callback, if there is a terminal to draw on."""
     if not sys.stderr.isatty():
         yield None
@@ -62,16 +73,21 @@ def progress_bar(name: str) -> Iterator[Callable[[float, float | None], None] | 
         progress.TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,
+        redirect_stdout=False,  # or results would go to the terminal, and not to a file
+        redirect_stderr=False,
     )
     task, began = bar.add_task(printable(name), total=None), time.monotonic()
 
-    def update(done_s: float, expected_s: float | None) -> None:
-        bar.update(task, completed=done_s, total=expected_s and max(expected_s, done_s))
+    def update(done_s: float, expected_s: float | None, title: str | None = None) -> None:
+        total = expected_s and max(expected_s, done_s)
+        bar.update(task, completed=done_s, total=total, description=title)
         if time.monotonic() - began > _PATIENCE_S:
             bar.start()
 
+    _BARS.append(bar)
     try:
         yield update
     finally:
+        _BARS.remove(bar)
         if bar.live.is_started:
             bar.stop()

@@ -9,7 +9,7 @@ import numpy as np
 
 from earwise.base.archive import load_archive, save_archive
 from earwise.base.files import require_suffix
-from earwise.base.pictures import PICTURE_SUFFIXES, new_axes, save_picture
+from earwise.base.pictures import PICTURE_SUFFIXES, Pictured, new_axes, save_picture
 from earwise.codes.kernels import RATE_HZ, AnyKernels, Kernels, as_kernels
 from earwise.codes.pursuit import THRESHOLD_DB, Encoder, encode_channels
 from earwise.codes.synthesis import add_spikes, require_spikes
@@ -28,7 +28,7 @@ _MOST_DOTS = 30_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SpikeCode:
+class SpikeCode(Pictured):
     """The spikes of a sound at 16 kHz: channel by channel, in the order in which they were taken.
 
     Attributes

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from earwise.base.pictures import new_axes
+from earwise.base.pictures import Pictured, new_axes
 from earwise.ear.pressure import open_pressure
 from earwise.ear.zwicker import RATE_HZ, VALUES_PER_S, LoudnessMeter
 from earwise.sound.calibration import Calibration, KnownLevels
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Loudness:
+class Loudness(Pictured):
     """Loudness in `sone` every 2 ms; of several channels, the loudest at each moment."""
 
     sone: np.ndarray = field(repr=False)

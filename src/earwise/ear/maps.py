@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from earwise.base.archive import save_archive
 from earwise.base.files import replacing, require_suffix
-from earwise.base.pictures import PICTURE_SUFFIXES, save_picture
+from earwise.base.pictures import PICTURE_SUFFIXES, Pictured, save_picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,14 +18,11 @@ SUFFIXES = (".npz", ".npy", *PICTURE_SUFFIXES)
 _MOST_COLUMNS = 4_000
 
 
-class Map:
+class Map(Pictured):
     """A result whose `values` are what `np.asarray` gives."""
 
     values: np.ndarray
     _FORMAT: ClassVar[tuple[str, int]]  # the kind and the version of its `.npz`
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        raise NotImplementedError
 
     @property
     def times_s(self) -> np.ndarray:
@@ -41,8 +38,8 @@ class Map:
             arrays = {name: value for name, value in vars(self).items() if value is not None}
             save_archive(path, *self._FORMAT, arrays | {"times_s": self.times_s})
         elif suffix == ".npy":
-            with replacing(path) as draft:
-                np.save(draft, self.values)
+            with replacing(path) as draft, draft.open("wb") as file:
+                np.save(file, self.values)
         else:
             save_picture(path, self.plot)
 

@@ -1,91 +1,109 @@
 """Writing segments in the label formats that other tools read."""
 
-import csv
 import os
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import IO, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earwise.base.files import replacing, require_suffix, short_names
+from earwise.base.text import path_cell, write_table, writing_text
 from earwise.errors import EarwiseError
-from earwise.listening.listen import Listening
+from earwise.listening.digest import Record
 
-_LABEL = "speech"
+if TYPE_CHECKING:
+    from earwise.listening.listen import Listening
+
+_AnyPath = str | os.PathLike[str]
+_Files = Sequence[str | None]  # of the records, which are read only once
 _UNNAMED = "sound"
 
 
-def _text(path: Path) -> IO[str]:
-    # A file name need not be valid Unicode.
-    return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+def tracks(record: Record) -> dict[str, Record]:
+    """The `speech` and `confidence` under each label: one in all, or one for each channel."""
+    channels = enumerate(record.get("channels", []), 1)
+    return {f"channel_{number}": own for number, own in channels} or {"speech": record}
 
 
-def _rttm(path: Path, results: Sequence[Listening]) -> None:
-    names = short_names([result.file or _UNNAMED for result in results])
-    with _text(path) as file:
-        for name, result in zip(names, results, strict=True):
-            for start, end in result.speech.segments:
-                file.write(
-                    f"SPEAKER {name or _UNNAMED} 1 {start:.3f} {end - start:.3f} "
-                    f"<NA> <NA> {_LABEL} <NA> <NA>\n"
-                )
+def in_order(record: Record) -> list[tuple[float, float, float, int, str]]:
+    """Every segment's start, end, confidence, channel and label."""
+    return sorted(
+        (start, end, confidence, number, label)
+        for number, (label, own) in enumerate(tracks(record).items(), 1)
+        for (start, end), confidence in zip(own["speech"], own["confidence"], strict=True)
+    )
 
 
-def _csv(path: Path, results: Sequence[Listening]) -> None:
-    with _text(path) as file:
-        table = csv.writer(file)
-        table.writerow(["file", "start_s", "end_s"])
-        for result in results:
-            name = result.file or _UNNAMED
-            if name.lstrip().startswith(("=", "+", "-", "@")):
-                name = f"./{name}"  # the same file, and no formula to a spreadsheet
-            table.writerows((name, f"{a:.3f}", f"{b:.3f}") for a, b in result.speech.segments)
+def _rttm(path: _AnyPath, records: Iterable[Record], files: _Files) -> None:
+    names = short_names([file or _UNNAMED for file in files])
+    with writing_text(path) as file:
+        for name, record in zip(names, records, strict=True):
+            file.writelines(
+                f"SPEAKER {name or _UNNAMED} {channel} {start:.3f} {end - start:.3f} "
+                f"<NA> <NA> {label} {confidence:.3f} <NA>\n"
+                for start, end, confidence, channel, label in in_order(record)
+            )
 
 
-def _audacity(path: Path, results: Sequence[Listening]) -> None:
-    with _text(path) as file:
-        file.writelines(f"{a:.3f}\t{b:.3f}\t{_LABEL}\n" for a, b in results[0].speech.segments)
+def _csv(path: _AnyPath, records: Iterable[Record], _files: _Files) -> None:
+    def rows() -> Iterator[list[Any]]:
+        for record in records:
+            name = path_cell(record["file"] or _UNNAMED)
+            for *figures, channel, _ in in_order(record):
+                yield [
+                    name,
+                    *(f"{x:.3f}" for x in figures),
+                    channel if "channels" in record else "",
+                ]
+
+    write_table(path, ["file", "start_s", "end_s", "confidence", "channel"], rows())
 
 
-def _textgrid(path: Path, results: Sequence[Listening]) -> None:
+def _audacity(path: _AnyPath, records: Iterable[Record], _files: _Files) -> None:
+    (record,) = records
+    with writing_text(path) as file:
+        file.writelines(f"{a:.3f}\t{b:.3f}\t{label}\n" for a, b, *_, label in in_order(record))
+
+
+def _textgrid(path: _AnyPath, records: Iterable[Record], _files: _Files) -> None:
     from praatio import textgrid
 
-    speech = results[0].speech
-    intervals = [(start, end, _LABEL) for start, end in speech.segments]
-    grid = textgrid.Textgrid()
-    grid.addTier(textgrid.IntervalTier(_LABEL, intervals, 0, speech.duration_s))
-    grid.save(str(path), format="long_textgrid", includeBlankSpaces=True)
+    (record,), grid = records, textgrid.Textgrid()
+    end_s = round(record["start_s"] + record["duration_s"], 6)
+    for label, own in tracks(record).items():
+        intervals = [(start, end, "speech") for start, end in own["speech"]]
+        grid.addTier(textgrid.IntervalTier(label, intervals, 0, end_s))
+    with replacing(path) as draft:
+        grid.save(str(draft), format="long_textgrid", includeBlankSpaces=True)
 
 
-class _Format(NamedTuple):
-    write: Callable[[Path, Sequence[Listening]], None]
+class Format(NamedTuple):
+    name: str
+    write: Callable[[_AnyPath, Iterable[Record], _Files], None]
     holds_many: bool
 
 
-_FORMATS = {
-    ".rttm": _Format(_rttm, holds_many=True),
-    ".csv": _Format(_csv, holds_many=True),
-    ".txt": _Format(_audacity, holds_many=False),
-    ".TextGrid": _Format(_textgrid, holds_many=False),
+FORMATS = {
+    ".rttm": Format("RTTM", _rttm, holds_many=True),
+    ".csv": Format("CSV", _csv, holds_many=True),
+    ".txt": Format("Audacity labels", _audacity, holds_many=False),
+    ".TextGrid": Format("Praat TextGrid", _textgrid, holds_many=False),
 }
 
 
-def require_format(path: str | os.PathLike[str], n_recordings: int) -> _Format:
+def require_format(path: _AnyPath, n_recordings: int) -> Format:
     """The format that `path` names, if it can hold so many recordings."""
-    suffix = require_suffix(path, _FORMATS)
-    if n_recordings != 1 and not _FORMATS[suffix].holds_many:
+    suffix = require_suffix(path, FORMATS)
+    if n_recordings != 1 and not FORMATS[suffix].holds_many:
         raise EarwiseError(
             f"{os.fspath(path)}: a {suffix} file holds one recording, not {n_recordings}. "
             "Use .rttm or .csv."
         )
-    return _FORMATS[suffix]
+    return FORMATS[suffix]
 
 
-def write_labels(results: Listening | Iterable[Listening], path: str | os.PathLike[str]) -> None:
+def write_labels(results: "Listening | Iterable[Listening]", path: _AnyPath) -> None:
     """Write the speech segments as `.rttm`, `.csv`, `.TextGrid` or Audacity's `.txt`.
 
     RTTM and CSV hold any number of recordings, and the other two hold one.
     """
-    results = [results] if isinstance(results, Listening) else list(results)
-    write = require_format(path, len(results)).write
-    with replacing(path) as draft:
-        write(draft, results)
+    records = [each.to_dict() for each in (results if isinstance(results, Iterable) else [results])]
+    require_format(path, len(records)).write(path, records, [each["file"] for each in records])

@@ -1,21 +1,27 @@
 """Listening to one recording."""
 
-from dataclasses import dataclass
+import dataclasses
+import html
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from earwise.listening.levels import watch_levels
+import numpy as np
+
+from earwise.base.pictures import spans_svg
+from earwise.listening.digest import Digest, noise_heights
+from earwise.listening.levels import Levels
+from earwise.listening.verdict import findings, verdict
 from earwise.noise.intrusiveness import Noise, judge_noise, new_survey
+from earwise.noise.score import predicted_rating
 from earwise.reverb.room import Room, judge_room
 from earwise.reverb.windows import SpeechWindows
 from earwise.sound.calibration import KnownLevels
-from earwise.sound.sound import Sound
-from earwise.sound.sources import Progress, Source, open_source
-from earwise.speech.detect import Speech, find_speech
+from earwise.sound.sources import Progress, Source, as_sound, is_path, open_source
+from earwise.speech.detect import Follower, find_speech
+from earwise.speech.found import Speech
 from earwise.speech.models import Model, as_detector
 from earwise.speech.segments import SegmentRules
-
-DEMO = Path(__file__).with_name("demo.opus")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,10 @@ class Listening:
     room : Room
     warnings : list of str
         What is wrong with the recording, a sentence for each fault.
+    speech_only : bool
+        Whether the noise and the room were left unjudged.
+    source, mix
+        For the report: the recording, and weights that add its channels for playing.
     """
 
     file: str | None
@@ -38,21 +48,50 @@ class Listening:
     noise: Noise
     room: Room
     warnings: list[str]
+    speech_only: bool = field(default=False, repr=False)
+    source: Source | None = field(default=None, repr=False)
+    mix: np.ndarray | None = field(default=None, repr=False)
 
     @property
     def duration_s(self) -> float:
         return self.speech.duration_s
 
+    @property
+    def verdict(self) -> str:
+        """A few sentences in plain words."""
+        return verdict(self)
+
     def to_dict(self) -> dict[str, Any]:
         """What `earwise listen --json` prints."""
+        channels = [_segments(own) for own in self.speech.channels]
         return {
             "file": self.file,
+            "start_s": self.speech.start_s,
             "duration_s": round(self.duration_s, 6),
-            "speech": [list(segment) for segment in self.speech.segments],
+            **_segments(self.speech),
+            **({"channels": channels} if channels else {}),
             "noise": self.noise.to_dict(),
             "room": self.room.to_dict(),
             "warnings": list(self.warnings),
         }
+
+    def digest(self) -> Digest:
+        shares = (self.noise.spans_s - self.speech.start_s) / self.duration_s
+        heights = noise_heights(shares, predicted_rating(self.noise.levels_dba))
+        return Digest(self.to_dict(), findings(self), heights)
+
+    def _repr_html_(self) -> str:
+        speech, lines = self.speech, [*map("; ".join, findings(self)), *self.warnings]
+        rows = [each.segments for each in speech.channels or [speech]]
+        return (
+            f"<p><b>{html.escape(self.file or 'Sound')}</b><br>{self.verdict}</p>"
+            + spans_svg(rows, speech.start_s, self.duration_s)
+            + f"<ul>{''.join(f'<li>{html.escape(line)}</li>' for line in lines)}</ul>"
+        )
+
+
+def _segments(speech: Speech) -> dict[str, Any]:
+    return {"speech": list(map(list, speech.segments)), "confidence": list(speech.confidence)}
 
 
 def listen(
@@ -62,6 +101,11 @@ def listen(
     min_speech_s: float = SegmentRules.min_speech_s,
     min_pause_s: float = SegmentRules.min_pause_s,
     padding_s: float = SegmentRules.padding_s,
+    max_speech_s: float = SegmentRules.max_speech_s,
+    start_s: float = 0.0,
+    end_s: float | None = None,
+    each_channel: bool = False,
+    speech_only: bool = False,
     full_scale_db_spl: float | None = None,
     level_db_spl: float | None = None,
     speech_db_spl: float | None = None,
@@ -71,19 +115,37 @@ def listen(
     """Find the speech in a recording, judge its noise and room, and note its faults, in one pass.
 
     The options are those of `detect_speech` and `intrusiveness`. The rules for segments do not
-    move the pauses in which the noise is measured.
+    move the pauses in which the noise is measured. `speech_only` leaves out noise and room.
     """
     known = KnownLevels(
         full_scale_db_spl=full_scale_db_spl, level_db_spl=level_db_spl, speech_db_spl=speech_db_spl
     )
     rules = SegmentRules(
-        threshold=threshold, min_speech_s=min_speech_s, min_pause_s=min_pause_s, padding_s=padding_s
+        threshold=threshold,
+        min_speech_s=min_speech_s,
+        min_pause_s=min_pause_s,
+        padding_s=padding_s,
+        max_speech_s=max_speech_s,
     )
     warnings: list[str] = []
+    source = source if is_path(source) else as_sound(source)
     with open_source(source, warn=warnings.append, progress=progress) as recording:
-        recording.unread = watch_levels(recording.unread, warnings.append)
+        recording.limit(start_s, end_s)
+        levels = Levels(recording.n_channels)
+        recording.unread = levels.watch(recording.unread, warnings.append)
         survey, windows = new_survey(recording), SpeechWindows(recording.n_channels)
-        speech = find_speech(recording, as_detector(model), rules, [survey, windows])
-    noise = judge_noise(survey, recording, known)
-    file = None if isinstance(source, Sound) else recording.name
-    return Listening(file, speech, noise, judge_room(windows), warnings)
+        followers: list[Follower] = [] if speech_only else [survey, windows]
+        detector = as_detector(model)
+        speech = find_speech(recording, detector, rules, followers, each_channel=each_channel)
+    noise, room = Noise(), Room()
+    if not speech_only:
+        noise, room = judge_noise(survey, recording, known), judge_room(windows)
+        noise = dataclasses.replace(
+            noise,
+            spans_s=noise.spans_s + speech.start_s,
+            worst_s=noise.worst_s
+            and tuple(np.add(noise.worst_s, speech.start_s).round(3).tolist()),
+        )
+        room = dataclasses.replace(room, spans_s=room.spans_s + speech.start_s)
+    file, kept = (recording.name, Path(source).absolute()) if is_path(source) else (None, source)
+    return Listening(file, speech, noise, room, warnings, speech_only, kept, levels.mix())

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from earwise.base.pictures import new_axes
+from earwise.base.pictures import Pictured, new_axes
 from earwise.codes.kernels import RATE_HZ, AnyKernels, Kernels, as_kernels
 from earwise.codes.pursuit import THRESHOLD_DB, Encoder, encode_channels
 from earwise.ear.pressure import open_pressure
@@ -23,7 +23,7 @@ WINDOW_FRAMES = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Density:
+class Density(Pictured):
     """Spikes per second in windows of 100 ms, every 10 ms; of several channels, the densest."""
 
     spikes_per_s: np.ndarray = field(repr=False)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from earwise.base.arguments import as_pairs, require_choice, require_count, require_seed
-from earwise.base.pictures import new_axes
+from earwise.base.pictures import Pictured, new_axes
 from earwise.ear.mel import RATE_HZ
 from earwise.errors import EarwiseError
 from earwise.phones.articulation import FEATURES
@@ -43,7 +43,7 @@ class Clustering(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PhoneResponses:
+class PhoneResponses(Pictured):
     """One layer's mean activation during each spoken phone.
 
     Attributes

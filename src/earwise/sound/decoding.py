@@ -17,8 +17,11 @@ _SHORTEST_GAP_S = 0.1  # time stamps jitter by less than this
 _LONGEST_GAP_S = 3600.0  # a longer jump is a change of clock, not missing sound
 _OPTIONS = {
     "protocol_whitelist": "none",  # so that a playlist cannot send FFmpeg to other files or hosts
-    "max_size": "32768",  # bytes in a packet of WAV; its tiny default costs more than the decoding
 }
+# Of WAV, tiny packets cost more than the decoding, and looking for other codecs in many, far more.
+_WAV_OPTIONS = {"max_size": "32768", "max_probe_packets": "1"}
+_LIVE_OPTIONS = {"max_size": "512", "max_probe_packets": "1", "analyzeduration": "1"}
+_LIVE_OPTIONS |= {"ignore_length": "1"}
 _UNSTAMPED = {"mp3", "aac", "ac3"}  # formats where only its size tells how long damage lasts
 _EXACT_LENGTH = {"flac", "ogg"}  # formats whose stated length can be trusted
 
@@ -27,10 +30,16 @@ class Decoder:
     """One pass over a file. Times are those that a player shows.
 
     A packet that is missing or does not decode becomes silence of its length, and `warn` is told.
+    With `live`, an open stream and its first bytes, `path` is only a name, and no sound waits.
     """
 
-    def __init__(self, path: str | os.PathLike[str], warn: Callable[[str], None]) -> None:
-        self.name = os.fspath(path)
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        warn: Callable[[str], None],
+        live: tuple[Any, bytes] | None = None,
+    ) -> None:
+        self.name, self._live = os.fspath(path), live
         self._warn = warn
         self._resources = contextlib.ExitStack()
         self._lost_samples = 0
@@ -46,18 +55,22 @@ class Decoder:
     def close(self) -> None:
         self._resources.close()
 
+    def _file(self) -> tuple[Any, bytes]:
+        file = self._resources.enter_context(_Nameless(io.FileIO(self.name)))
+        return file, file.peek(12)
+
     def _open(self) -> None:
         try:
-            file = self._resources.enter_context(_Nameless(io.FileIO(self.name)))
-            start = file.peek(12)
+            file, start = self._live or self._file()
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             raise EarwiseError(f"{self.name}: cannot be read: {reason}.") from None
         if not start:
             raise EarwiseError(f"{self.name}: the file is empty (0 bytes).")
+        options = _LIVE_OPTIONS if self._live else _WAV_OPTIONS if start[8:12] == b"WAVE" else {}
         try:
             self._container = self._resources.enter_context(
-                av.open(file, "r", metadata_errors="replace", options=dict(_OPTIONS))
+                av.open(file, "r", metadata_errors="replace", options=_OPTIONS | options)
             )
         except (av.FFmpegError, OSError):
             known = start.startswith((b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"ID3", b"caff"))
@@ -67,6 +80,8 @@ class Decoder:
                 if known or start[4:8] == b"ftyp"
                 else "this is not audio or video in a format that earwise can read"
             )
+            if self._live:
+                fault = "it cannot be decoded as it comes. For bare samples, give their rate"
             raise EarwiseError(f"{self.name}: {fault}.") from None
 
         tracks = self._container.streams.audio
@@ -86,7 +101,9 @@ class Decoder:
             )
         self.rate_hz: int = codec.sample_rate
         self.n_channels: int = codec.layout.nb_channels
-        self._layout = codec.layout
+        self._layout, form = codec.layout, codec.format.name if codec.format else ""
+        fine = form.startswith(("s32", "s64")) or codec.name.startswith(("pcm_f", "wavpack"))
+        self.bits = 32 if fine else 16  # that a copy needs; lossy codecs only compute in floats
         require_rate(self.rate_hz, self.name)
         require_channels(self.n_channels, self.name)
         duration = self._container.duration
@@ -99,7 +116,7 @@ class Decoder:
         for piece in self._pieces():
             pieces.append(piece)
             self._n_samples += len(piece)
-            if (self._n_samples - start) * self.n_channels >= _BLOCK_VALUES:
+            if (self._n_samples - start) * self.n_channels >= (1 if self._live else _BLOCK_VALUES):
                 yield self._join(pieces, start)
                 pieces, start = [], self._n_samples
         if self._n_samples == self._lost_samples:
@@ -204,7 +221,7 @@ class Decoder:
                 f"The file is cut short or damaged: it holds {held_s:.2f} s, which is "
                 f"{lacking_s:.2f} s less than it states. Times after any damage may be early."
             )
-        elif self._ends_badly:
+        elif self._ends_badly and not self._live:
             self._warn(
                 "The file may be cut short, not properly finished, or joined from unlike parts; "
                 f"the {held_s:.2f} s that could be read were used."

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from earwise.base.text import read_lines
 from earwise.errors import EarwiseError
 
 _EXTENSIONS = """
@@ -25,7 +26,31 @@ def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
         if not inside:
             raise EarwiseError(f"{path}: the folder has no audio or video files.")
         found += inside
-    return list(dict.fromkeys(found))
+    spellings: dict[str, str] = {}
+    for path in found:  # a file that is named in two ways counts once
+        spellings.setdefault(os.path.abspath(path), path)  # noqa: PTH100
+    return list(spellings.values())
+
+
+def listed_recordings(listing: str) -> list[str]:
+    """The paths in a text file, one on each line. Blank lines and `#` comments are passed over.
+
+    A relative path may be from the list's own folder, or from the current one.
+    """
+    found, beside = [], Path(listing).parent
+    for entry in read_lines(listing):
+        forms = dict.fromkeys([entry, entry.replace("\\", "/"), os.path.expanduser(entry)])  # noqa: PTH111
+        places = [place for form in forms for place in (form, str(beside / form))]
+        there = list(filter(os.path.exists, places))
+        if there and not all(Path(there[0]).samefile(other) for other in there[1:]):
+            raise EarwiseError(
+                f"{listing}: {entry!r} is both here and beside the list. Give whole paths."
+            )
+        if there or not entry.startswith("#"):
+            found.append(there[0] if there else entry)
+    if not found:
+        raise EarwiseError(f"{listing}: the list is empty.")
+    return found
 
 
 def _below(folder: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ import math
 import numbers
 import os
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -24,8 +25,8 @@ class Sound:
     Parameters
     ----------
     samples : array, shape (n_samples,) or (n_channels, n_samples)
-        Copied as float32. Integers of up to 32 bits are scaled so that full scale is 1.
-        (n_samples, n_channels) is recognised too, given more than 8 samples.
+        Or a torch tensor. Copied as float32. Integers of up to 32 bits are scaled so that full
+        scale is 1. (n_samples, n_channels) is recognised too, given more than 8 samples.
     rate_hz : float
         Samples per second.
     full_scale_db_spl : float, optional
@@ -41,7 +42,7 @@ class Sound:
     ) -> None:
         require_rate(rate_hz, "Sound")
         require_level(full_scale_db_spl, "full_scale_db_spl")
-        array = np.asarray(samples)
+        array = as_array(samples)
         array = as_block(array.T if is_channels_last(array) else array, "Sound")
         require_finite(array, rate_hz, "Sound")
         array.flags.writeable = False
@@ -78,6 +79,14 @@ class Sound:
 
     def __repr__(self) -> str:
         return f"<Sound: {self.duration_s:.3f} s, {self.n_channels} ch, {self.rate_hz:g} Hz>"
+
+
+def as_array(samples: Any) -> np.ndarray:
+    """Also from a torch tensor that has gradients, lies on a GPU, or is of a type NumPy lacks."""
+    if hasattr(samples, "detach"):
+        samples = samples.detach().cpu()
+        samples = (samples.float() if samples.is_floating_point() else samples).numpy()
+    return np.asarray(samples)
 
 
 def is_channels_last(samples: np.ndarray) -> bool:

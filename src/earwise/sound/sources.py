@@ -1,12 +1,15 @@
-"""One way to read whatever a user passes as a `source`: a path or a `Sound`."""
+"""One way to read whatever a user passes as a `source`: a path, a `Sound` or an array."""
 
 import contextlib
+import math
+import numbers
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any, TypeGuard, cast
 
 import numpy as np
 
@@ -15,13 +18,15 @@ from earwise.sound.folders import find_recordings
 from earwise.sound.resampling import resample_blocks
 from earwise.sound.sound import Sound
 
-Source = Sound | str | os.PathLike[str]
+Source = Sound | str | os.PathLike[str] | tuple[Any, Any]
+"""The pair is samples and their rate, in either order, as other libraries' readers return them."""
 Sounds = Source | Iterable[Source]
 """One sound, path or folder, or several."""
 Progress = Callable[[float, float | None], None]
 """Told the seconds read so far, and the seconds expected in all, if the file says."""
 
 _BLOCK_SAMPLES = 1 << 17
+_FAULTS: ContextVar[list[str] | None] = ContextVar("faults", default=None)
 
 
 @dataclass
@@ -36,6 +41,8 @@ class Recording:
     warn: Callable[[str], None]
     progress: Progress | None = None
     full_scale_db_spl: float | None = None
+    bits: int = 32  # that a copy of its samples needs
+    start_s: float = 0.0
     n_samples: int = 0
 
     @property
@@ -47,6 +54,30 @@ class Recording:
         """The samples at `rate_hz`, as float32 blocks of shape (n_channels, n_samples)."""
         return resample_blocks(self._counted(), self.n_channels, self.rate_hz, rate_hz)
 
+    def limit(self, start_s: float, end_s: float | None) -> None:
+        """Before reading, choose a part. What lies before it is still decoded, to keep time."""
+        require_range(start_s, end_s)
+        if not start_s and end_s is None:
+            return
+        self.start_s, end_s = round(start_s, 3), math.inf if end_s is None else end_s
+        self.unread = self._between(self.unread, round(self.start_s * self.rate_hz), end_s)
+        self.expected_s = self.expected_s and max(min(self.expected_s, end_s) - start_s, 0)
+
+    def _between(
+        self, blocks: Iterator[np.ndarray], start: int, end_s: float
+    ) -> Iterator[np.ndarray]:
+        first, end = 0, round(min(end_s, 1e9) * self.rate_hz)
+        for block in blocks:
+            if (part := block[:, max(start - first, 0) : end - first]).size:
+                yield part
+            if (first := first + block.shape[1]) >= end:
+                return
+        if first <= start:
+            raise EarwiseError(
+                f"{self.name}: it ends at {first / self.rate_hz:.2f} s, before the start at "
+                f"{self.start_s:g} s."
+            )
+
     def _counted(self) -> Iterator[np.ndarray]:
         for block in self.unread:
             self.n_samples += block.shape[1]
@@ -55,25 +86,59 @@ class Recording:
                 self.progress(self.duration_s, self.expected_s)
 
 
+def require_range(start_s: float, end_s: float | None) -> None:
+    if not 0 <= start_s < min(math.inf if end_s is None else end_s, 1e9):
+        raise EarwiseError(
+            f"The start must be 0 s or later, and before the end; got {start_s} and {end_s}."
+        )
+
+
+def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike)
+
+
+def _is_pair(source: object) -> TypeGuard[tuple[Any, Any]]:
+    kinds = [isinstance(part, numbers.Real) for part in source] if isinstance(source, tuple) else []
+    return sorted(kinds) == [False, True]
+
+
 def each_source(sounds: Sounds) -> list[Source]:
     """The sounds, with each folder replaced by its recordings."""
     alone = isinstance(sounds, str | np.ndarray) or not isinstance(sounds, Iterable)
     found: list[Source] = []
-    for each in cast(Iterable[Source], [sounds] if alone else sounds):
-        found += find_recordings([each]) if isinstance(each, str | os.PathLike) else [each]
+    for each in cast(Iterable[Source], [sounds] if alone or _is_pair(sounds) else sounds):
+        found += find_recordings([each]) if is_path(each) else [each]
     return found
 
 
 def is_pipe(source: Source) -> bool:
     """Whether it can be read only once."""
     with contextlib.suppress(OSError, ValueError):  # opening it will say why
-        return isinstance(source, str | os.PathLike) and Path(source).is_fifo()
+        return is_path(source) and Path(source).is_fifo()
     return False
 
 
 def name_of(source: Source) -> str:
     """What messages call it."""
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "Sound"
+    return os.fspath(source) if is_path(source) else "Sound"
+
+
+@contextlib.contextmanager
+def collecting_faults() -> Iterator[list[str]]:
+    """Gather this thread's warnings about recordings, in place of issuing them."""
+    faults: list[str] = []
+    token = _FAULTS.set(faults)
+    try:
+        yield faults
+    finally:
+        _FAULTS.reset(token)
+
+
+def _warn(name: str, text: str) -> None:
+    if (faults := _FAULTS.get()) is None:
+        warnings.warn(f"{name}: {text}", EarwiseWarning, stacklevel=3)
+    elif text not in faults:
+        faults.append(text)
 
 
 @contextlib.contextmanager
@@ -81,13 +146,9 @@ def open_source(
     source: Source, *, warn: Callable[[str], None] | None = None, progress: Progress | None = None
 ) -> Iterator[Recording]:
     """Open `source`. Faults that can be worked around go to `warn`, or become Python warnings."""
-    if not isinstance(source, Sound | str | os.PathLike):
-        raise EarwiseError(
-            f"source must be a path or a Sound, got {type(source).__name__}. "
-            "Wrap an array as earwise.Sound(samples, rate_hz)."
-        )
+    source = source if is_path(source) else as_sound(source)
     name = name_of(source)
-    warn = warn or (lambda text: warnings.warn(f"{name}: {text}", EarwiseWarning, stacklevel=2))
+    warn = warn or (lambda text: _warn(name, text))
     if isinstance(source, Sound):
         starts = range(0, source.samples.shape[1], _BLOCK_SAMPLES)
         blocks = (source.samples[:, start : start + _BLOCK_SAMPLES] for start in starts)
@@ -106,9 +167,8 @@ def open_source(
     from earwise.sound.decoding import Decoder
 
     with contextlib.closing(Decoder(source, warn)) as file:
-        yield Recording(
-            name, file.rate_hz, file.n_channels, file.expected_s, file.blocks(), warn, progress
-        )
+        form = file.rate_hz, file.n_channels, file.expected_s
+        yield Recording(name, *form, file.blocks(), warn, progress, bits=file.bits)
 
 
 def load(path: str | os.PathLike[str]) -> Sound:
@@ -121,4 +181,11 @@ def load(path: str | os.PathLike[str]) -> Sound:
 
 
 def as_sound(source: Source) -> Sound:
+    if _is_pair(source):
+        return Sound(*(source[::-1] if isinstance(source[0], numbers.Real) else source))
+    if not (is_path(source) or isinstance(source, Sound)):
+        raise EarwiseError(
+            f"source must be a path or a Sound, got {type(source).__name__}. Give an array with "
+            "its rate: (samples, rate_hz), or earwise.Sound(samples, rate_hz)."
+        )
     return source if isinstance(source, Sound) else load(source)

@@ -1,4 +1,4 @@
-"""Writing sound, as WAV files of 32-bit floats: they neither clip nor round."""
+"""Writing sound, as WAV files: of 32-bit floats, which neither clip nor round, or of 16 bits."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ from earwise.errors import EarwiseError
 
 @contextlib.contextmanager
 def writing(
-    path: str | os.PathLike[str], rate_hz: float, n_channels: int
+    path: str | os.PathLike[str], rate_hz: float, n_channels: int, bits: int = 32
 ) -> Iterator[Callable[[np.ndarray], None]]:
     """Give a function that appends (n_channels, n_samples). The file is whole or absent."""
     require_suffix(path, [".wav"])
@@ -27,7 +27,9 @@ def writing(
         draft.open("wb") as raw,
         av.open(raw, "w", format="wav", options={"rf64": "auto"}) as file,
     ):
-        track = file.add_stream("pcm_f32le", int(rate_hz), layout=layout)
+        track = file.add_stream(
+            "pcm_s16le" if bits == 16 else "pcm_f32le", int(rate_hz), layout=layout
+        )
         file.start_encoding()
 
         def append(block: np.ndarray) -> None:

@@ -1,6 +1,8 @@
 """From a probability for each frame to stretches of speech."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +12,8 @@ from earwise.sound.activity import FRAMES_PER_S, bridge, runs
 
 _HOLD = 0.5  # speech extends either way while its odds stay above this share of the threshold's
 _MS_PER_FRAME = 1000 // FRAMES_PER_S
+_LEAST_LIMIT_S, _SHORTEST_PIECE_MS = 0.1, 1000
+_PAUSE_WINDOW = np.hanning(23)[1:-1]  # frames; of equally deep dips, the longer is the better pause
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +24,7 @@ class SegmentRules:
     min_speech_s: float = 0.1
     min_pause_s: float = 0.1
     padding_s: float = 0.05
+    max_speech_s: float = math.inf
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold < 1:
@@ -31,11 +36,20 @@ class SegmentRules:
         ):
             if not 0 <= seconds < math.inf:
                 raise EarwiseError(f"The {name} must be 0 seconds or more, got {seconds}.")
+        if not self.max_speech_s >= _LEAST_LIMIT_S:
+            raise EarwiseError(
+                f"The longest speech must be {_LEAST_LIMIT_S} s or more, got {self.max_speech_s}."
+            )
+
+    @property
+    def hold(self) -> float:
+        """The probability above which speech that has reached the threshold goes on."""
+        odds = _HOLD * self.threshold / (1 - self.threshold)
+        return odds / (1 + odds)
 
     def segments(self, probability: np.ndarray, duration_s: float) -> list[tuple[float, float]]:
         """Ordered (start, end) pairs in seconds, to the millisecond, within the recording."""
-        odds = _HOLD * self.threshold / (1 - self.threshold)
-        spans = runs(probability >= odds / (1 + odds))
+        spans = runs(probability >= self.hold)
         if len(spans):  # each slice also holds the gap that follows, which is lower
             spans = spans[np.maximum.reduceat(probability, spans[:, 0]) >= self.threshold]
 
@@ -47,4 +61,24 @@ class SegmentRules:
         spans = bridge(np.minimum(spans * _MS_PER_FRAME, last_ms), pause_ms)
         spans = spans[spans[:, 1] - spans[:, 0] >= max(shortest_ms, 1)]
         spans = bridge(np.clip(spans + np.array([-padding_ms, padding_ms]), 0, last_ms), pause_ms)
-        return [(start, end) for start, end in (spans / 1000).tolist()]
+        limit_ms = math.floor(1000 * min(self.max_speech_s, 2 * duration_s) + 1e-6)
+        return [
+            (start / 1000, end / 1000)
+            for span in spans.tolist()
+            for start, end in itertools.pairwise(_cuts(probability, span, limit_ms, padding_ms))
+        ]
+
+
+def _cuts(probability: np.ndarray, span: list[int], limit: int, padding: int) -> Iterator[int]:
+    """The edges of pieces that are no longer than `limit`, each ending in its best pause; in ms."""
+    margin, half = min(_SHORTEST_PIECE_MS + padding, limit // 4), len(_PAUSE_WINDOW) // 2
+    start, end = span
+    yield start
+    while end - start > limit:
+        first = -(-(start + margin) // _MS_PER_FRAME)
+        last = min(start + limit, end - margin) // _MS_PER_FRAME
+        around = probability.take(np.arange(first - half, last + half + 1), mode="clip")
+        around = np.clip(around, 1e-6, 1 - 1e-6, dtype=float)
+        odds = np.convolve(np.log(around / (1 - around)), _PAUSE_WINDOW, "valid")
+        yield (start := (last - int(odds[::-1].argmin())) * _MS_PER_FRAME)
+    yield end

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from earwise.ear.log_levels import RATE_HZ
 from earwise.errors import EarwiseError
 from earwise.sound.resampling import LiveResampler
-from earwise.sound.sound import as_block, is_channels_last, require_finite, require_rate
+from earwise.sound.sound import as_array, as_block, is_channels_last, require_finite, require_rate
 from earwise.speech.models import Model, as_network
 from earwise.speech.passes import ForwardPass
 from earwise.speech.timing import DELAY, frames_in
@@ -42,6 +42,11 @@ class SpeechStream:
         # Compile and load now, or the first block of real sound would come late.
         self._forward.push(np.zeros((1, RATE_HZ // 10), dtype=np.float32))
 
+    @property
+    def duration_s(self) -> float:
+        """How much sound has been pushed."""
+        return self._n_samples / self.rate_hz
+
     def _start(self, n_channels: int) -> None:
         self._n_channels = n_channels
         self._forward = ForwardPass(self._detector, n_channels, "live", steps_per_run=1)
@@ -57,7 +62,7 @@ class SpeechStream:
         """
         if self._closed:
             raise EarwiseError(f"{_NAME}: the stream is closed; make a new one for more sound.")
-        array = np.asarray(samples)
+        array = as_array(samples)
         if not array.size:
             return _NOTHING
         channels_last = self._channels_last if self._n_samples else is_channels_last(array)

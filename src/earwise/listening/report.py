@@ -1,0 +1,109 @@
+"""The report on one recording: a page that holds its sound, its pictures and its labels."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from earwise.base.files import scratch_for
+from earwise.ear.log_levels import RATE_HZ
+from earwise.errors import EarwiseError
+from earwise.listening.labels import FORMATS, in_order, tracks
+from earwise.listening.listen import Listening
+from earwise.listening.page import encoded, require_page, write_page
+from earwise.listening.tiles import Tiles
+from earwise.listening.verdict import findings, verdict
+from earwise.noise.score import predicted_rating
+from earwise.sound.sources import Progress, is_path, is_pipe, open_source
+
+_BIT_RATES = {0.25: 48_000, 1: 32_000, 4: 24_000, 12: 16_000}  # by the most hours
+_CHUNK_BYTES = 3 << 19
+
+
+def write_report(
+    result: Listening, path: str | os.PathLike[str], *, progress: Progress | None = None
+) -> None:
+    """Write one HTML page that works offline. It holds a copy of the sound, of up to 12 hours.
+
+    The recording is read a second time, so it must still be where it was.
+    """
+    require_page(path)
+    if result.source is None or result.mix is None or is_pipe(result.source):
+        raise EarwiseError("A report needs a result of listen, on a recording that is no pipe.")
+    if is_path(result.source) and os.path.realpath(result.source) == os.path.realpath(path):
+        raise EarwiseError(f"{os.fspath(path)}: this is the recording; choose another output.")
+    speech, record = result.speech, result.to_dict()
+    start_s, name = speech.start_s, Path(result.file or "sound")
+    tiles = Tiles(len(result.mix), speech.duration_s, float(np.abs(result.mix).max()))
+    with scratch_for(path) as scratch:
+        sound = scratch / "sound"
+        with (
+            open_source(result.source, warn=lambda _: None, progress=progress) as recording,
+            _compressing(sound, speech.duration_s) as append,
+        ):
+            recording.limit(start_s, start_s + speech.duration_s)
+            for block in recording.blocks(RATE_HZ):
+                tiles.hear(block)
+                append(result.mix @ block)
+        noise = np.c_[result.noise.spans_s, predicted_rating(result.noise.levels_dba)]
+        data = {
+            "start": start_s,
+            "end": start_s + speech.duration_s,
+            "speech": speech.segments,
+            "tracks": {label: own["speech"] for label, own in tracks(record).items()},
+            "segments": [row[:4] for row in in_order(record)],
+            "noise": None if result.speech_only else noise.round(2).tolist(),
+            "floor": result.noise.intrusiveness if result.noise.measured_in == "floor" else None,
+            "room": np.c_[result.room.spans_s, result.room.c50s_db].round(2).tolist(),
+        }
+        write_page(
+            path,
+            "report.html",
+            name=name.name,
+            verdict=verdict(result),
+            findings=findings(result),
+            warnings=result.warnings,
+            by_channel="channels" in record,
+            downloads=_downloads(record | {"file": name.name}, scratch / "labels", name.stem),
+            data=data | tiles.finish(),
+            sound=_chunks(sound) if sound.exists() else None,
+        )
+
+
+@contextlib.contextmanager
+def _compressing(path: Path, duration_s: float) -> Iterator[Callable[[np.ndarray], None]]:
+    """MP3 at a constant rate, since every browser plays it, and seeks in it exactly."""
+    rate = next((rate for hours, rate in _BIT_RATES.items() if duration_s <= 3600 * hours), None)
+    if rate is None:
+        yield lambda _: None
+        return
+    with path.open("wb") as raw, av.open(raw, "w", format="mp3") as file:
+        track: Any = file.add_stream(
+            "libmp3lame", RATE_HZ, {"compression_level": "7"}, layout="mono"
+        )
+        track.bit_rate = rate
+
+        def append(samples: np.ndarray) -> None:
+            if samples.size:
+                frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+                frame.sample_rate = RATE_HZ
+                file.mux(track.encode(frame))
+
+        yield append
+        file.mux(track.encode(None))
+
+
+def _chunks(path: Path) -> Iterator[str]:
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            yield encoded(chunk)
+
+
+def _downloads(record: dict[str, Any], scratch: Path, stem: str) -> Iterator[tuple[str, str, str]]:
+    for suffix, form in FORMATS.items():
+        form.write(scratch, [record], [record["file"]])
+        yield form.name, stem + suffix, encoded(scratch.read_bytes())
