@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-_COMMAND = """
+COMMAND = """
 import sys
 from earwise.cli import main
 try:
@@ -30,6 +30,6 @@ def race(jobs: dict[str, Callable[[], object]], amount: float, rounds: int = 5) 
 
 def run_command(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak megabytes of a whole run of `earwise`. Memory is read on Linux."""
-    command, began = [sys.executable, "-c", _COMMAND, *map(str, arguments)], time.perf_counter()
+    command, began = [sys.executable, "-c", COMMAND, *map(str, arguments)], time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     return time.perf_counter() - began, int(done.stderr.split()[-1]) * 1024 / 1e6
