@@ -107,6 +107,21 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(earwise_command, tmp_path, 
     )
 
 
+@pytest.mark.parametrize(
+    "output", [["--joined", "a.wav"], ["--clips", "."], ["--report", "a.html"]]
+)
+def test_a_write_that_fails_midway_leaves_nothing_and_is_one_line(start, tmp_path, talk, output):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)); "
+    earwise.listen(talk)  # so that no compiled kernel is still to be stored
+    process = start(limit + COMMAND, "listen", "talk.wav", *output)
+    _, complaints = process.communicate(timeout=120)
+    assert (process.returncode, complaints.count(b"\n")) == (1, 1)
+    assert (b"cannot be written: File too large" in complaints, list(tmp_path.iterdir())) == (
+        True,
+        [talk],
+    )
+
+
 def test_a_task_that_kills_its_worker_fails_alone():
     def half(number):
         return os._exit(1) if number == 5 else number / 2

@@ -10,9 +10,16 @@ from earwise.cli import terminal
 from earwise.listening.digest import clock, speech_heights
 
 
-def test_the_demo_runs_as_a_program_without_heavy_imports():
+def test_the_demo_runs_as_a_program_without_heavy_imports_or_traces_at_home(tmp_path):
+    bare = {"HOME": str(tmp_path)}  # ONNX Runtime would keep an ID for its telemetry there
     python = [sys.executable, "-X", "importtime", "-c", "from earwise.cli import main; main()"]
-    done = subprocess.run([*python, "listen", "--demo"], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [*python, "listen", "--demo"], capture_output=True, text=True, check=True, env=bare
+    )
+    assert (done.stderr.count("import time:"), list(tmp_path.iterdir())) == (
+        done.stderr.count("\n"),
+        [],
+    )
     assert "segments" in done.stdout
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "onnxruntime" in imported

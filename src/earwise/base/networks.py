@@ -1,6 +1,7 @@
 """Running a trained network, on one thread."""
 
 import functools
+import os
 from typing import Any
 
 from earwise.errors import EarwiseError
@@ -8,6 +9,8 @@ from earwise.errors import EarwiseError
 
 @functools.lru_cache(maxsize=8)
 def session(graph: bytes) -> Any:
+    # It reads this once, on import. Otherwise it stores a device ID, and reports to its makers.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()

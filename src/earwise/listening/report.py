@@ -1,12 +1,11 @@
 """The report on one recording: a page that holds its sound, its pictures and its labels."""
 
-import contextlib
 import os
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 
 from earwise.base.files import scratch_for
@@ -19,8 +18,9 @@ from earwise.listening.tiles import Tiles
 from earwise.listening.verdict import findings, verdict
 from earwise.noise.score import predicted_rating
 from earwise.sound.sources import Progress, is_path, is_pipe, open_source
+from earwise.sound.writing import encoding
 
-_BIT_RATES = {0.25: 48_000, 1: 32_000, 4: 24_000, 12: 16_000}  # by the most hours
+_BIT_RATES = {0.25: "48k", 1: "32k", 4: "24k", 12: "16k"}  # by the most hours
 _CHUNK_BYTES = 3 << 19
 
 
@@ -74,27 +74,14 @@ def write_report(
         )
 
 
-@contextlib.contextmanager
-def _compressing(path: Path, duration_s: float) -> Iterator[Callable[[np.ndarray], None]]:
+def _compressing(path: Path, duration_s: float) -> AbstractContextManager[Callable[..., None]]:
     """MP3 at a constant rate, since every browser plays it, and seeks in it exactly."""
-    rate = next((rate for hours, rate in _BIT_RATES.items() if duration_s <= 3600 * hours), None)
-    if rate is None:
-        yield lambda _: None
-        return
-    with path.open("wb") as raw, av.open(raw, "w", format="mp3") as file:
-        track: Any = file.add_stream(
-            "libmp3lame", RATE_HZ, {"compression_level": "7"}, layout="mono"
-        )
-        track.bit_rate = rate
-
-        def append(samples: np.ndarray) -> None:
-            if samples.size:
-                frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
-                frame.sample_rate = RATE_HZ
-                file.mux(track.encode(frame))
-
-        yield append
-        file.mux(track.encode(None))
+    for hours, rate in _BIT_RATES.items():
+        if duration_s <= 3600 * hours:
+            return encoding(
+                path, "mp3", "libmp3lame", RATE_HZ, "mono", b=rate, compression_level="7"
+            )
+    return nullcontext(lambda _: None)
 
 
 def _chunks(path: Path) -> Iterator[str]:

@@ -3,6 +3,8 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -21,22 +23,29 @@ def writing(
         raise EarwiseError(
             f"{os.fspath(path)}: a WAV file needs a whole sample rate, not {rate_hz}."
         )
-    layout = f"{n_channels} channels"
+    codec = "pcm_s16le" if bits == 16 else "pcm_f32le"
     with (
         replacing(path) as draft,
-        draft.open("wb") as raw,
-        av.open(raw, "w", format="wav", options={"rf64": "auto"}) as file,
+        encoding(draft, "wav", codec, int(rate_hz), f"{n_channels} channels") as append,
     ):
-        track = file.add_stream(
-            "pcm_s16le" if bits == 16 else "pcm_f32le", int(rate_hz), layout=layout
-        )
+        yield append
+
+
+@contextlib.contextmanager
+def encoding(
+    path: Path, container: str, codec: str, rate_hz: int, layout: str, **options: str
+) -> Iterator[Callable[[np.ndarray], None]]:
+    """FFmpeg writes the file itself: through a Python file, a full disk would print tracebacks."""
+    settings = {"rf64": "auto"} if container == "wav" else {}
+    with av.open(f"file:{path}", "w", container, container_options=settings) as file:
+        track: Any = file.add_stream(codec, rate_hz, options, layout=layout)
         file.start_encoding()
 
         def append(block: np.ndarray) -> None:
             if block.size:
                 packed = np.ascontiguousarray(block.T, dtype=np.float32).reshape(1, -1)
                 frame = av.AudioFrame.from_ndarray(packed, "flt", layout)
-                frame.sample_rate = int(rate_hz)
+                frame.sample_rate = rate_hz
                 file.mux(track.encode(frame))
 
         yield append
