@@ -62,7 +62,7 @@ def _searchlights(space: brain.Space, n_conditions: int) -> dict[str, float]:
         found["theirs"] = mne_rsa.rsa_array(window, rdms, patches, rsa_metric="spearman")
 
     runs = race({"earwise": ours, "mne-rsa": theirs}, 1, 3)
-    np.testing.assert_allclose(found["ours"][0, :, rows, 0], found["theirs"], atol=1e-3)
+    np.testing.assert_allclose(found["ours"][0, :, rows, 0], found["theirs"].T, atol=1e-3)
     return {
         "earwise": runs["earwise"] * n_windows * len(space.names),
         "mne-rsa": runs["mne-rsa"] * len(rows),
@@ -94,7 +94,6 @@ def _flips(space: brain.Space, smooth: bool) -> dict[str, float]:
             adjacency=touching,
             tail=1,
             n_permutations=counts["MNE"],
-            verbose="error",
         ),
         "tfce": package,
     }
@@ -127,6 +126,7 @@ def _whole(mesh: dict[str, np.ndarray], n_words: int, n_subjects: int) -> str:
 @click.option("--subjects", default=2, help="In the whole analysis. Each takes 560 MB of disk.")
 def main(mesh: Path, speech: Path | None, subjects: int) -> None:
     warnings.simplefilter("ignore")
+    mne.set_log_level("error")
     left = {name: each for name, each in np.load(mesh).items() if name.startswith("lh_")}
     space = brain.Space.mesh(left["lh_white_mm"], left["lh_triangles"], mask=left["lh_mask"])
     races = {f"{n} conditions": _searchlights(space, n) for n in (40, 400)}

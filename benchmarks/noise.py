@@ -60,6 +60,23 @@ def report_sampling(tests: dict[str, list[Trial]]) -> None:
         ]
     print_table("The sample against coding every pause", ["Score", "D5", "Mean loudness"], rows)
 
+    rows = {}
+    for seconds in (5, 15):
+        every = (trial.samples for condition in ("+10 dB", "0 dB") for trial in tests[condition])
+        pairs = (
+            [
+                earwise.intrusiveness((x[: seconds * RATE_HZ], RATE_HZ), code_everything=flag)
+                for flag in (False, True)
+            ]
+            for x in every
+        )
+        values = np.array([[(n.spikes_per_s, n.loudness_sone) for n in p] for p in pairs], float)
+        errors = np.nanpercentile(np.abs(values[:, 0] / values[:, 1] - 1), [50, 90, 99], axis=0)
+        rows[f"{seconds} s"] = [" / ".join(f"{x:.1%}" for x in each) for each in errors.T]
+    print_table(
+        "Its error in clips: median / 90th / 99th percentile", ["D5", "Mean loudness"], rows
+    )
+
 
 def report_pursuit(samples: np.ndarray) -> None:
     rng, n = np.random.default_rng(0), 10 * RATE_HZ

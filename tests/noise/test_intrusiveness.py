@@ -200,3 +200,22 @@ def test_a_short_given_pause_is_honoured_and_what_is_too_short_to_code_is_null()
     result = rate(samples, pauses_s=zip([2], [2.1], strict=True), full_scale_db_spl=94)
     assert result.level_dba == pytest.approx(70.3, abs=0.5)
     assert (result.spikes_per_s, result.loudness_sone) == (None, None)
+
+
+@pytest.mark.parametrize("kind", ["hiss", "hum", "swelling", "hiss, then hum"])
+def test_forecasts_agree_with_measuring_every_pause(kind):
+    time_s, hiss = np.arange(5 * RATE) / RATE, white_noise(5, 60)
+    hum = 0.02 * np.sin(2 * np.pi * np.outer(time_s, [200, 400, 1000])).sum(axis=1) + hiss / 20
+    samples = {
+        "hiss": hiss,
+        "hum": hum,
+        "swelling": hiss * np.geomspace(0.1, 3, len(hiss)),
+        "hiss, then hum": np.where(time_s < 2, hiss, hum),
+    }[kind]
+    quick, whole = (
+        rate(samples, pauses_s=[(0, 5)], full_scale_db_spl=94, code_everything=flag)
+        for flag in (False, True)
+    )
+    for name in ("spikes_per_s", "loudness_sone", "n5_sone"):
+        assert getattr(quick, name) == pytest.approx(getattr(whole, name), rel=0.05), name
+    assert quick.mean_spikes_per_s == pytest.approx(whole.mean_spikes_per_s, rel=0.15)

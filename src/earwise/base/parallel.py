@@ -1,8 +1,10 @@
 """Running tasks on every core of this machine, or on a Dask cluster."""
 
+import atexit
 import concurrent.futures
 import contextlib
 import functools
+import gc
 import os
 import signal
 import threading
@@ -127,6 +129,7 @@ def _serve(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    atexit.register(gc.freeze)  # or it would spend a third of a second collecting as it ends
     threading.Thread(target=watch, daemon=True).start()
 
 

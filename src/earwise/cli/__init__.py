@@ -1,5 +1,7 @@
 """The `earwise` command. Each command imports what it needs only when it runs."""
 
+import atexit
+import gc
 import sys
 from typing import Any
 
@@ -30,6 +32,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="earwise", prog_name="earwise")
 def main() -> None:
     """Machine listening built on models of human hearing."""
+    atexit.register(
+        gc.freeze
+    )  # collecting Numba's objects on the way out takes a third of a second
 
 
 main.add_command(listen)

@@ -4,6 +4,7 @@ The standard's steps run at 2 kHz, on frames of 24 samples. It states them in de
 stay in powers, which spares a logarithm and an exponential for every band of every frame.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -20,6 +21,8 @@ _FRAME = 24
 _FRAMES_PER_VALUE = RATE_HZ // VALUES_PER_S // _FRAME
 _WIDTH = 2 * LANES  # the 28 third octaves, or the 21 critical bands, and spare lanes
 _N_CRITICAL = len(tables.THRESHOLDS_DB)
+_CENTRES_HZ = 1000 * 10 ** ((np.arange(28) - 16) / 10)
+_THIRD_OCTAVE_Q = 4.32
 
 
 def _powers(levels_db: np.ndarray) -> np.ndarray:
@@ -27,8 +30,7 @@ def _powers(levels_db: np.ndarray) -> np.ndarray:
 
 
 def _band_coefficients() -> np.ndarray:
-    centres_hz = 1000 * 10 ** ((np.arange(28) - 16) / 10)
-    smoothing = 1 - np.exp(-1.5 * np.minimum(centres_hz, 1000) / RATE_HZ)
+    smoothing = 1 - np.exp(-1.5 * np.minimum(_CENTRES_HZ, 1000) / RATE_HZ)
     rows = np.vstack([tables.BAND_POLES.T, tables.BAND_GAINS / REFERENCE_PA, smoothing])
     return np.pad(rows, ((0, 0), (0, _WIDTH - 28))).ravel()
 
@@ -52,8 +54,7 @@ class LoudnessMeter:
     """Takes the blocks of one channel, in pascals. Where they are cut never changes the result."""
 
     def __init__(self, *, diffuse: bool = False) -> None:
-        gains_db = diffuse * tables.DIFFUSE_GAINS_DB - tables.EAR_LOSSES_DB
-        self._over_threshold = _powers(gains_db - tables.THRESHOLDS_DB)
+        self._over_threshold = _over_threshold(diffuse)
         self._filters = np.zeros(9 * _WIDTH)
         self._decay = np.zeros((3, _WIDTH), dtype=np.float32)
         self._smoothing = np.zeros(3)
@@ -65,16 +66,42 @@ class LoudnessMeter:
         first_frame = -(-start // _FRAME)
         powers = np.empty((-(-self._n_samples // _FRAME) - first_frame, _WIDTH))
         _third_octaves(np.ascontiguousarray(pascals, dtype=float), start, self._filters, powers)
-        if powers[:, : len(_LOW_GROUPS)].max(initial=0) > _powers(tables.LOW_RANGES_DB[-1]):
-            raise EarwiseError(
-                "ISO 532-1 does not define loudness above 120 dB SPL in a band under 300 Hz. "
-                "Check the calibration."
-            )
-        core = _core_loudness(powers, self._over_threshold)
+        core = _core(powers, self._over_threshold)
         _decay_slowly(core, self._decay)
         sones = _spread(core)
         _smooth(sones, self._smoothing)
         return sones[-first_frame % _FRAMES_PER_VALUE :: _FRAMES_PER_VALUE].copy()
+
+
+def from_spectra(pascals_squared: np.ndarray, rate_hz: float, hop_s: float) -> np.ndarray:
+    """Nearly the same sones, far more quickly, from short-time spectra: (n_frames, n_bins)."""
+    powers = pascals_squared @ _band_gains(pascals_squared.shape[1], rate_hz)
+    sones = _spread(_core(powers, _over_threshold(False)))
+    memory = np.exp(-np.arange(0, 0.28, hop_s) / 0.07)
+    slow, share = (np.convolve(x, memory)[: len(sones)] for x in (sones, np.ones(len(sones))))
+    return 0.47 * sones + 0.53 * slow / share
+
+
+@functools.cache
+def _band_gains(n_bins: int, rate_hz: float) -> np.ndarray:
+    """Of third-order Butterworth bands, over the power of 0 dB SPL."""
+    ratios = np.linspace(1, rate_hz / 2, n_bins)[:, None] / _CENTRES_HZ
+    gains = 1 / (1 + (_THIRD_OCTAVE_Q * (ratios - 1 / ratios)) ** 6) / REFERENCE_PA**2
+    return np.pad(gains, ((0, 0), (0, _WIDTH - len(_CENTRES_HZ))))
+
+
+@functools.cache
+def _over_threshold(diffuse: bool) -> np.ndarray:
+    return _powers(diffuse * tables.DIFFUSE_GAINS_DB - tables.EAR_LOSSES_DB - tables.THRESHOLDS_DB)
+
+
+def _core(powers: np.ndarray, over_threshold: np.ndarray) -> np.ndarray:
+    if powers[:, : len(_LOW_GROUPS)].max(initial=0) > _powers(tables.LOW_RANGES_DB[-1]):
+        raise EarwiseError(
+            "ISO 532-1 does not define loudness above 120 dB SPL in a band under 300 Hz. "
+            "Check the calibration."
+        )
+    return _core_loudness(powers, over_threshold)
 
 
 @kernel

@@ -21,7 +21,8 @@ from earwise.speech.segments import SegmentRules
 
 SPEECH_DB_SPL = 79.0  # the listening level of telephone tests
 _NOMINAL_FULL_SCALE_DB_SPL = SPEECH_DB_SPL + 26  # such tests keep speech 26 dB under full scale
-_FEWEST_STRETCHES, _MOST_STRETCHES, _SECONDS_PER_STRETCH = 16, 64, 10
+_MOST_STRETCHES = 64
+_MEASURED_SHARE, _LEAST_MEASURED_S = 0.05, 0.25
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -107,8 +108,8 @@ def intrusiveness(
         Measure here, and not in the pauses that the detector finds. For a track of noise alone,
         give `[(0, math.inf)]`.
     code_everything : bool
-        Take density and loudness from all the pauses, and not from a sample of up to 32 s. The
-        level and the rating always rest on all of them.
+        Measure density and loudness in all the pauses, and not in a sample with forecasts for the
+        rest. The level and the rating always rest on all of them.
     model : Detector or path, optional
     progress : callable, optional
         Called with the seconds read so far and the seconds expected, which may be None.
@@ -161,15 +162,16 @@ def judge_noise(
             f"would be at {db_spl(mean[AUDIBLE]):.0f} dB SPL, which is impossible. "
             "Check its calibration."
         )
-    most = np.clip(recording.duration_s / _SECONDS_PER_STRETCH, _FEWEST_STRETCHES, _MOST_STRETCHES)
-    drawn = (survey.sample if in_pauses else survey.dips).draw(
-        math.inf if code_everything else most
-    )
+    drawn = (survey.sample if in_pauses else survey.dips).draw(math.inf)
+    budget_s = max(_MEASURED_SHARE * recording.duration_s, _LEAST_MEASURED_S)
     level_dba, levels_dba = float(db_spl(noise[A_WEIGHTED])), db_spl(pauses["power"][:, A_WEIGHTED])
     spans_s = np.c_[pauses["start"], pauses["start"] + pauses["frames"]] / FRAMES_PER_S
     density = loudness = Summary(None, None, None) if level_dba else Summary(0, 0, 0)
     if drawn:
-        density, loudness = density_and_loudness([(x * calibration.pascals, w) for x, w in drawn])
+        density, loudness = density_and_loudness(
+            [(samples * calibration.pascals, weight) for samples, weight in drawn],
+            math.inf if code_everything else budget_s,
+        )
     return Noise(
         intrusiveness=float(predicted_rating(level_dba)),
         level_dba=level_dba,

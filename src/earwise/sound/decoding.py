@@ -18,8 +18,6 @@ _LONGEST_GAP_S = 3600.0  # a longer jump is a change of clock, not missing sound
 _OPTIONS = {
     "protocol_whitelist": "none",  # so that a playlist cannot send FFmpeg to other files or hosts
 }
-# Of WAV, tiny packets cost more than the decoding, and looking for other codecs in many, far more.
-_WAV_OPTIONS = {"max_size": "32768", "max_probe_packets": "1"}
 _LIVE_OPTIONS = {"max_size": "512", "max_probe_packets": "1", "analyzeduration": "1"}
 _LIVE_OPTIONS |= {"ignore_length": "1"}
 _UNSTAMPED = {"mp3", "aac", "ac3"}  # formats where only its size tells how long damage lasts
@@ -67,7 +65,12 @@ class Decoder:
             raise EarwiseError(f"{self.name}: cannot be read: {reason}.") from None
         if not start:
             raise EarwiseError(f"{self.name}: the file is empty (0 bytes).")
-        options = _LIVE_OPTIONS if self._live else _WAV_OPTIONS if start[8:12] == b"WAVE" else {}
+        options = _LIVE_OPTIONS if self._live else {}
+        if start[8:12] == b"WAVE" and not self._live:
+            # Small packets cost more than their decoding, and a large first one has to be searched
+            # for other codecs, which costs more than decoding a short file.
+            size = np.clip(os.fstat(file.fileno()).st_size // 64, 4096, 32768)
+            options = {"max_size": str(size), "max_probe_packets": "1"}
         try:
             self._container = self._resources.enter_context(
                 av.open(file, "r", metadata_errors="replace", options=_OPTIONS | options)
