@@ -20,7 +20,7 @@ from earwise.studies import phonetics, planted, real_brains
 from earwise.studies.claims import Claim, Study, Table, stepping
 
 N_NULLS, _N_PLANTED, _N_STRONG = 200, 10, 10
-_LAGS_S = (0, 0.15)
+_LAGS_S, _STRENGTH = (0, 0.15), 0.3
 _N_WORDS, _N_FRAMES, _N_LAGS = 24, 12, 26
 _NEEDS_THEIR_DATA = {
     "hidden-layers-fit-best": "Hidden layers fit left temporal cortex better than FBK and TRI",
@@ -72,7 +72,7 @@ def _recovered(maps: brain.Maps, number: int, plant: planted.Plant, within: int 
 def _planted(advance: Callable[..., None]) -> Claim:
     n_found = n_false = 0
     for seed in range(_N_PLANTED):
-        models, subjects, plants = planted.three_layers(0.3, seed)
+        models, subjects, plants = planted.three_layers(_STRENGTH, seed)
         maps = brain.rsa(models, subjects, planted.grid(), lags_s=_LAGS_S, jobs=1)
         n_found += sum(_recovered(maps, number, plant) for number, plant in enumerate(plants))
         n_false += int(maps.significant[2].any())
@@ -155,7 +155,7 @@ def _real_layers(
         values -= values.mean(axis=1, keepdims=True)
         plants[name] = planted.Plant(values / values.std(), region, lag)
     subjects = planted.listeners(
-        positions_mm, list(plants.values()), 0.1, _N_LAGS, np.random.default_rng(0)
+        positions_mm, list(plants.values()), _STRENGTH, _N_LAGS, np.random.default_rng(0)
     )
     maps = brain.rsa([planted.as_model(*each) for each in layers.items()], subjects, space)
 
