@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from earwise.base.files import make_folder
+from earwise.base.files import make_folder, require_model_destination
 from earwise.ear.mel import FBK_BANDS
 from earwise.errors import EarwiseError
 from earwise.phones.corpus import read_corpus
@@ -128,6 +128,7 @@ _COUNT = {"type": click.IntRange(1), "show_default": True}
 @click.option("--leave-out", metavar="NAME", multiple=True, help="A subfolder not to learn from.")
 def main(output: Path, **settings: object) -> None:
     try:
+        require_model_destination(output, [])
         train(**settings).save(output)
     except EarwiseError as error:
         raise click.ClickException(str(error)) from None

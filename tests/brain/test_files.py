@@ -83,6 +83,13 @@ def test_the_units_of_mixed_sensors_do_not_matter(tmp_path):
         brain.space_of([subject])
 
 
+def test_each_kind_of_sensor_keeps_its_own_neighbours():
+    ring = np.c_[np.cos(angles := np.linspace(0, 2 * np.pi, 13)[1:]), np.sin(angles), np.zeros(12)]
+    names, kinds = list(map(str, range(24))), [0] * 12 + [1] * 12
+    edges = brain.Space.sensors(names, np.r_[90 * ring, 100 * ring], kinds=kinds).edges.tolist()
+    assert all([n, n + 1] in edges for n in range(23) if n != 11)
+
+
 def test_evoked_responses(formats, tmp_path):
     epochs = mne.read_epochs(formats / "synthetic-epo.fif", verbose="error")
     mne.write_evokeds(tmp_path / "s-ave.fif", epochs.average(by_event_type=True), verbose="error")

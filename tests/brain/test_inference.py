@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage, stats
 
 from earwise import brain
+from earwise.brain.pictures import widest_lag
 from earwise.errors import EarwiseError, EarwiseWarning
 from earwise.studies import planted
 from earwise.studies.real_brains import analyse_meg
@@ -76,6 +77,11 @@ def test_the_92_images(shared):
     )
     found = [fits[name] for name in ("animacy", "monkeyIT", "HMAX", "V1")]
     assert found == pytest.approx([0.3862, 0.2963, 0.1599, 0.0265], abs=5e-5)
+
+
+def test_among_equally_wide_lags_the_pictures_show_the_best_fit():
+    r = np.array([[0.1, 0.2, 0.5, 0.9], [0.1, 0.2, 0.4, np.nan]])
+    assert (widest_lag(r), widest_lag(r * np.nan)) == (2, None)
 
 
 def test_what_cannot_be_tested_is_said():

@@ -90,7 +90,7 @@ def test_partial_correlation_is_that_of_the_residuals():
 
 
 def test_ceilings_correlate_each_subject_with_the_mean_ranks():
-    models, subjects, space = experiment(n_conditions=20, n_subjects=4)
+    models, subjects, space = experiment(n_conditions=6, n_subjects=4)
     ranks = stats.rankdata([slow_rdms(s.data, space) for s in subjects], axis=-1)
     found = brain.searchlight(models, subjects, space, lags_s=LAGS_S, ceiling=True).ceiling
     for bound, left_out in zip(found[:, 0], (1, 0), strict=True):
@@ -99,7 +99,7 @@ def test_ceilings_correlate_each_subject_with_the_mean_ranks():
             here = ranks[:, v, j]
             return np.mean([spearman(own, here.sum(axis=0) - left_out * own) for own in here])
 
-        np.testing.assert_allclose(bound[:8], over_lags(8, score), atol=ROUNDING)
+        np.testing.assert_allclose(bound[:8], over_lags(8, score), atol=1e-6)
 
 
 def test_shuffles_are_searchlights_with_relabelled_models():
@@ -128,21 +128,30 @@ def test_crossnobis_patches_follow_the_definition(whitening):
     np.testing.assert_allclose(found * factor, expected, atol=1e-5)
 
 
-def test_full_whitening_finds_a_signal_under_shared_noise_and_noise_averages_zero():
+def test_full_whitening_finds_a_signal_under_shared_noise():
     rng, names = np.random.default_rng(0), list("abcdefghijkl")
-    signal = rng.normal(size=(12, 6, 5))
-    noise = 5 * rng.normal(size=(4, 12, 1, 5)) + 0.3 * rng.normal(size=(4, 12, 6, 5))
-    space, times_s = brain.Space.regions({"all": range(6)}), np.arange(5) / 200
+    signal = rng.normal(size=(12, 6, 30))
+    noise = 5 * rng.normal(size=(4, 12, 1, 30)) + 0.3 * rng.normal(size=(4, 12, 6, 30))
+    subject = brain.Responses(signal + noise, names, np.arange(30) / 200)
+    space = brain.Space.regions({"all": range(6)})
+    truth = pdist((signal - signal.mean(axis=1, keepdims=True))[..., :5].reshape(12, -1))
+    full, diagonal = (
+        spearman(
+            brain.patch_rdms(subject, space, 0, distance="crossnobis", whitening=how)[0], truth
+        )
+        for how in ("full", "diagonal")
+    )
+    assert (full > 0.8, diagonal < 0.5) == (True, True)
 
-    def rdm(data, whitening):
-        subject = brain.Responses(data, names, times_s)
-        return brain.patch_rdms(subject, space, 0, distance="crossnobis", whitening=whitening)[0]
 
-    truth = pdist((signal - signal.mean(axis=1, keepdims=True)).reshape(12, -1))
-    assert spearman(rdm(signal + noise, "full"), truth) > 0.8
-    assert spearman(rdm(signal + noise, "diagonal"), truth) < 0.4
-    means = [rdm(rng.normal(size=noise.shape), "full").mean() for _ in range(100)]
-    assert abs(np.mean(means)) < 0.02  # an uncrossed distance would be 2 / 4
+@pytest.mark.parametrize("whitening", ["diagonal", "full"])
+def test_whitened_noise_has_no_distances(whitening):
+    rng, space, means = np.random.default_rng(0), brain.Space.regions({"all": range(12)}), []
+    for _ in range(300):
+        subject = brain.Responses(rng.normal(size=(2, 5, 12, 40)), "abcde", np.arange(40) / 200)
+        rdms = brain.patch_rdms(subject, space, 0.1, distance="crossnobis", whitening=whitening)
+        means.append(rdms.mean())
+    assert abs(np.mean(means)) < 3 * stats.sem(means) < 0.03
 
 
 def test_any_division_of_the_work_and_any_interruption_give_the_same_maps(tmp_path, monkeypatch):

@@ -37,7 +37,7 @@ def test_a_users_function():
     def raw(sound):
         return sound.samples[0, :4800].reshape(-1, 160)
 
-    (model,) = brain.model_rdms(WORDS, raw, n_frames=3)
+    model, _ = brain.model_rdms(WORDS, [raw, "FBK"], n_frames=3)
     expected = pdist([raw(sound)[2] for sound in WORDS.values()], "correlation")
     assert (model.name, len(model.rdms)) == ("raw", 3)
     np.testing.assert_allclose(model.rdms[2], expected, atol=1e-6)

@@ -101,10 +101,11 @@ def test_bad_requests():
 
 def test_transcripts_are_found_in_each_layout(tmp_path):
     (tmp_path / "7").mkdir()
-    for name in ("7/a.flac", "7/b.wav", "7/c.wav"):
+    for name in ("7/19-7-1.flac", "7/b.wav", "7/c.wav"):
         (tmp_path / name).touch()
-    (tmp_path / "7/7.trans.txt").write_text("a ONE TWO\r\n")
+    (tmp_path / "7/7.trans.txt").write_text("19-7-1 ONE TWO\r\n")
     (tmp_path / "7/b.txt").write_text("three\n", "utf-16")
     assert [each.text for each in read_corpus(tmp_path)] == ["ONE TWO", "three", ""]
+    assert read_corpus(tmp_path)[0].talker == "19"
     (tmp_path / "index.csv").write_text("Path;Transcript;split\n7/c.wav;four;DEV\n")
     assert read_corpus(tmp_path) == [(tmp_path / "7/c.wav", "four", "7", True)]

@@ -1,6 +1,7 @@
 """Writing maps for other programs."""
 
 import functools
+import itertools
 import os
 import re
 from pathlib import Path
@@ -39,6 +40,8 @@ def export(maps: "Maps", folder: str | os.PathLike[str]) -> None:
         side for side in HEMISPHERES if fits.space.kind == "mesh" and len(fits.space.rows_of(side))
     ]
     save_picture(place / "maps.png", maps.plot)
+    for name, ending in itertools.product(("sizes", "peaks"), ("", "-lh", "-rh")):
+        (place / f"{name}{ending}.png").unlink(missing_ok=True)  # of an earlier analysis
     views: list[str | None] = [*sides] or [None]
     for side in views:
         for name, draw in (("sizes", maps.plot_sizes), ("peaks", maps.plot_peaks)):
@@ -62,5 +65,4 @@ def _write_hemisphere(maps: "Maps", side: str, folder: Path) -> None:
             write_estimate(path, vertices, lags_s[0], step_s, values[model, rows])
         least = maps.p[model, rows].min(axis=1)
         found, label = least <= maps.alpha, folder / f"{name}-{side}.label"
-        if len(rows):
-            write_label(label, vertices[found], positions_mm[found], least[found])
+        write_label(label, vertices[found], positions_mm[found], least[found])

@@ -54,7 +54,12 @@ class Sensors(Stored):
                 raise EarwiseError(f"{path}: it has no good MEG or EEG channels.")
             self._mixed = len(set(info.get_channel_types(self._picks))) > 1
         self.names = [info["ch_names"][i] for i in self._picks]
-        self.positions_mm = 1000 * np.array([info["chs"][i]["loc"][:3] for i in self._picks])
+        places = np.array([info["chs"][i]["loc"][:3] for i in self._picks])
+        self.is_meg = np.isin(info.get_channel_types(self._picks), ["mag", "grad"])
+        if info["dev_head_t"] is not None:  # MEG is placed in the device's frame, EEG in the head's
+            moved = mne.transforms.apply_trans(info["dev_head_t"], places)
+            places = np.where((self.is_meg & places.any(axis=1))[:, None], moved, places)
+        self.positions_mm = 1000 * places
         n_folds = min(np.bincount(self._trials).min(), _MOST_FOLDS)
         self.shape = (int(n_folds), len(self.conditions), len(self.names), len(self.times_s))
 

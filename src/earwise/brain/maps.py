@@ -32,7 +32,10 @@ _FLOAT32_ROUNDING = 1e-5
 
 
 class Peak(NamedTuple):
-    """Where a model's test statistic is greatest, and the most places significant at one lag."""
+    """A model's best fit among those that are significant, or if none is, its least p.
+
+    `size` is the most places that are significant at one lag.
+    """
 
     model: str
     place: str
@@ -116,6 +119,8 @@ class Maps(Pictured):
     def peaks(self) -> list[Peak]:
         fits, r, peaks = self.fits, self.r, []
         for number, scores in enumerate(self.tfce if self.permute == "signs" else r):
+            if (sure := self.significant[number]).any():
+                scores = np.where(sure, r[number], -np.inf)
             row, lag = np.unravel_index(scores.argmax(), scores.shape)
             values = (float(each[number, row, lag]) for each in (r, self.t, self.p))
             where = fits.models[number], fits.space.names[row], float(fits.lags_s[lag])
@@ -151,7 +156,9 @@ class Maps(Pictured):
 
     def plot_peaks(self, ax: "Axes | None" = None, hemisphere: str | None = None) -> "Axes":
         """The greatest of those numbers, by model."""
-        pictures.draw_peaks(ax := ax or new_axes(), self.fits, self.sizes(hemisphere), hemisphere)
+        rows = self.fits.space.rows_of(hemisphere) if hemisphere else slice(None)
+        shown = np.where(self.significant, self.r, np.nan)[:, rows]
+        pictures.draw_peaks(ax := ax or new_axes(), self.fits, shown, hemisphere)
         return ax
 
     def save(self, path: str | os.PathLike[str]) -> None:

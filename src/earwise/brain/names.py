@@ -25,7 +25,9 @@ def _key(name: str) -> str:
 
 
 def as_names(given: Iterable[object], owner: str, kind: str = "conditions") -> tuple[str, ...]:
-    names = tuple(n.decode() if isinstance(n, bytes) else str(n) for n in given)
+    names = tuple(
+        n.decode(errors="backslashreplace") if isinstance(n, bytes) else str(n) for n in given
+    )
     counts = Counter(map(_key, names))
     if twice := [name for name in names if counts[_key(name)] > 1]:
         raise EarwiseError(f"{owner}: some {kind} have the same name: {listed(twice)}.")

@@ -10,6 +10,7 @@ from earwise.brain.chunks import Chunk, used_locations
 from earwise.brain.grams import pair_order, patch_distances
 from earwise.brain.names import find, listed
 from earwise.brain.rdms import Distance, crossnobis, pairs_among, whitener
+from earwise.brain.residuals import Residuals
 from earwise.brain.space import Space
 from earwise.brain.subjects import Dissimilarities, Responses, Subject
 from earwise.errors import EarwiseError
@@ -55,12 +56,12 @@ class Matched:
             everywhere = subject.n_locations == len(space.locations)
             return cls(subject, space, order, used if everywhere else np.arange(len(used)))
 
-        held = {name: i for i, name in enumerate(subject.locations)}
-        columns = np.array([held.get(space.locations[i], -1) for i in used])
+        held = {name.casefold(): i for i, name in enumerate(subject.locations)}
+        columns = np.array([held.get(space.locations[i].casefold(), -1) for i in used])
         lacking = [space.locations[i] for i in used[columns < 0]]
         sides = {name.rpartition(":")[0] for name in space.locations}
         sides -= {""} if space.kind != "mesh" else set()  # regions may be chosen among more
-        known = set(space.locations)
+        known = set(map(str.casefold, space.locations))
         if foreign := [n for n in held if n not in known and n.rpartition(":")[0] in sides]:
             raise EarwiseError(
                 f"{subject.name}: is on another mesh: this one lacks its vertices "
@@ -113,6 +114,9 @@ class Stretch:
                 f"{what} is NaN or infinite", matched.location(location), self._first + sample
             )
         self._values = values  # location, time, and fold and condition or else pair
+        self._noise: Residuals | None = None
+        if isinstance(subject, Responses) and distance == "crossnobis" and whitening != "none":
+            self._noise = Residuals(subject, matched.order, matched.columns)
 
     def rdms(self, samples: slice, chunk: Chunk, out: np.ndarray) -> np.ndarray:
         """Shape (n_patches, n_pairs), as a view of `out`. Euclidean distances come squared."""
@@ -160,12 +164,8 @@ class Stretch:
         n_locations, _, n_folds, n_conditions = values.shape
         values = values - values.mean(axis=3, keepdims=True)
         present, matched = self._present[chunk.used], self._matched
-        if self._whitening != "none":
-            if (residuals := getattr(matched.subject, "residuals", None)) is None:
-                noise = (values - values.mean(axis=2, keepdims=True)).reshape(n_locations, -1).T
-                noise *= (n_folds / (n_folds - 1) * n_conditions / (n_conditions - 1)) ** 0.5
-            else:
-                noise = residuals[:, matched.columns[chunk.used]]
+        if self._noise:
+            noise = self._noise.apart_from(samples)[:, chunk.used]
             spread = np.sqrt(np.einsum("ij,ij->j", noise, noise, dtype=float) / len(noise))
             if (silent := present & (spread == 0)).any():
                 place = matched.location(chunk.used[silent.argmax()])

@@ -39,9 +39,20 @@ def draw_sizes(ax: "Axes", fits: Fits, sizes: np.ndarray, hemisphere: str | None
     ax.set_xlabel("Lag (ms)")
 
 
-def draw_peaks(ax: "Axes", fits: Fits, sizes: np.ndarray, hemisphere: str | None) -> None:
+def widest_lag(r: np.ndarray) -> int | None:
+    """Of (place, lag), NaN where not significant: the lag with most places, and then best fit."""
+    counts = np.isfinite(r).sum(axis=0)
+    return int(np.lexsort([np.nansum(r, axis=0), counts])[-1]) if counts.any() else None
+
+
+def _lag_text(fits: Fits, lag: int | None) -> str:
+    return "none" if lag is None else f"{1000 * fits.lags_s[lag]:g} ms"
+
+
+def draw_peaks(ax: "Axes", fits: Fits, shown: np.ndarray, hemisphere: str | None) -> None:
+    sizes = np.isfinite(shown).sum(axis=1)
     bars = ax.bar(range(len(sizes)), sizes.max(axis=1), color=_colours(len(sizes)))
-    ax.bar_label(bars, [f"{1000 * fits.lags_s[s.argmax()]:g} ms" * bool(s.any()) for s in sizes])
+    ax.bar_label(bars, [_lag_text(fits, widest_lag(each)) for each in shown])
     ax.set_xticks(range(len(sizes)), list(map(plain, fits.models)), rotation=45 * (len(sizes) > 10))
     _count_axis(ax, "Most significant", fits, sizes, hemisphere)
 
@@ -73,7 +84,7 @@ def draw_places(ax: "Axes", fits: Fits, r: np.ndarray, significant: np.ndarray) 
         panel, title = ax.inset_axes(box), plain(name)
         if views:
             lags = [_draw_view(panel, space, view, shown[number], scale) for view in views]
-            times = ("none" if lag is None else f"{1000 * fits.lags_s[lag]:g} ms" for lag in lags)
+            times = (_lag_text(fits, lag) for lag in lags)
             title += f": {', '.join(times)}"
             panel.autoscale()
             panel.set_aspect("equal")
@@ -113,8 +124,8 @@ def _draw_view(
 
     number = {name: i for i, name in enumerate(space.locations)}
     centres = np.array([number[name] for name in space.names])
-    counts = np.isfinite(r[np.isfinite(view[centres, 0])]).sum(axis=0)
-    colours, own = np.full((len(view), 3), 0.9), r[:, counts.argmax()]
+    lag = widest_lag(r[np.isfinite(view[centres, 0])])
+    colours, own = np.full((len(view), 3), 0.9), r[:, lag or 0]
     colours[centres] = np.where(np.isnan(own)[:, None], 0.7, scale.to_rgba(own)[:, :3])
     if len(space.triangles):
         faces = space.triangles[np.isfinite(view[space.triangles[:, 0], 0])]
@@ -129,7 +140,7 @@ def _draw_view(
         )
     else:
         panel.scatter(view[:, 0], view[:, 1], c=colours)
-    return int(counts.argmax()) if counts.any() else None
+    return lag
 
 
 def _draw_table(panel: "Axes", fits: Fits, r: np.ndarray, scale: Any, named: bool) -> None:

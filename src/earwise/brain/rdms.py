@@ -129,14 +129,24 @@ def compare(a: ArrayLike, b: ArrayLike, method: str = "spearman") -> np.ndarray:
 
 def ceiling_of(ranks: list[np.ndarray]) -> np.ndarray:
     """`noise_ceiling` for each subject's ranked RDMs, shape (n_rdms, n_pairs), as (2, n_rdms)."""
-    total = functools.reduce(np.add, ranks)
+    plain = list(map(_whole_ranks, ranks))
+    total = functools.reduce(np.add, plain)
 
     def fit(own: np.ndarray, pooled: np.ndarray) -> np.ndarray:
         return np.einsum("ij,ij->i", own, pooled, dtype=float)
 
     everyone = ranked(total)
-    bounds = [(fit(own, ranked(total - own)), fit(own, everyone)) for own in ranks]
+    bounds = [
+        (fit(own, ranked(total - whole)), fit(own, everyone))
+        for own, whole in zip(ranks, plain, strict=True)
+    ]
     return np.mean(bounds, axis=0)
+
+
+def _whole_ranks(ranks: np.ndarray) -> np.ndarray:
+    """Twice their distance from the middle rank, as whole numbers, so that equal sums stay tied."""
+    top = ranks.max(axis=1, keepdims=True)
+    return np.rint(ranks / top * (ranks < top).sum(axis=1, keepdims=True, dtype=ranks.dtype))
 
 
 def noise_ceiling(rdms: ArrayLike) -> tuple[float, float]:

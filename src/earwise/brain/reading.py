@@ -68,7 +68,7 @@ def space_of(subjects: Sequence[Subject], *, radius_mm: float | None = None) -> 
     """The sensors of MNE's files, or else each location as a region of its own."""
     first = subjects[0]
     if all(isinstance(each.data, fif_files.Sensors) for each in subjects):
-        places: dict[str, np.ndarray] = {}
+        places: dict[str, tuple[str, np.ndarray, bool]] = {}
         for sensors in (each.data for each in subjects):
             placed = np.isfinite(sensors.positions_mm).all(axis=1) & sensors.positions_mm.any(
                 axis=1
@@ -78,8 +78,10 @@ def space_of(subjects: Sequence[Subject], *, radius_mm: float | None = None) -> 
                     f"{sensors.files[0]}: the channels {listed(lacking)} have no position. Set a "
                     "montage, or mark them as bad."
                 )
-            places = dict(zip(sensors.names, sensors.positions_mm, strict=True)) | places
-        return Space.sensors(places, list(places.values()), radius_mm=radius_mm)
+            for each in zip(sensors.names, sensors.positions_mm, sensors.is_meg, strict=True):
+                places.setdefault(each[0].casefold(), each)
+        names, positions_mm, kinds = zip(*places.values(), strict=True)
+        return Space.sensors(names, positions_mm, radius_mm=radius_mm, kinds=kinds)
     if first.locations and re.fullmatch(r"[lr]h:\d+", first.locations[0]):
         raise EarwiseError(f"{first.name}: sources on the cortex need their mesh.")
     if radius_mm is not None:

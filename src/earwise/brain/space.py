@@ -108,16 +108,26 @@ class Space:
 
     @classmethod
     def sensors(
-        cls, names: Iterable[str], positions_mm: ArrayLike, *, radius_mm: float | None = None
+        cls,
+        names: Iterable[str],
+        positions_mm: ArrayLike,
+        *,
+        radius_mm: float | None = None,
+        kinds: ArrayLike = 0,
     ) -> "Space":
-        """A patch around each sensor: itself and those next to it, or all within `radius_mm`."""
+        """A patch around each sensor: itself and those next to it, or all within `radius_mm`.
+
+        With `kinds`, one for each, every kind has its own spacing, as MEG and EEG do.
+        """
         from scipy.spatial.distance import cdist
 
         points, channels = _points(positions_mm), as_names(names, "Space", "sensors")
         if len(points) != len(channels):
             raise EarwiseError(f"There are {len(channels)} sensors, and {len(points)} positions.")
         apart = cdist(points, points)
-        nearest = np.where(apart > 1e-3 * apart.max(), apart, np.inf).min(axis=1)
+        alike = np.equal.outer(kinds, kinds) & (apart > 1e-3 * apart.max())
+        alike |= ~alike.any(axis=1, keepdims=True) & (apart > 0)  # the only one of its kind
+        nearest = np.where(alike, apart, np.inf).min(axis=1)
         touching = apart < _TOUCHING * np.maximum.outer(nearest, nearest)
         patches = [np.flatnonzero(row) for row in touching]
         if radius_mm is not None:

@@ -124,14 +124,16 @@ def model_rdms(
         heard.append(layers)
         if progress:
             progress(len(heard), len(sounds))
-    names = sorted(heard[0], key=lambda name: order.index(name) if name in order else len(order))
+    names = sorted(
+        heard[0], key=lambda name: order.index(name if name in order else heard[0][name][0])
+    )
     return [
         ModelRdms.from_activations(
             name,
-            {word: layers[name].values for word, layers in zip(sounds, heard, strict=True)},
+            {word: layers[name][1].values for word, layers in zip(sounds, heard, strict=True)},
             distance=distance,
             frame_s=FRAME_S,
-            look_ahead_s=heard[0][name].look_ahead_s,
+            look_ahead_s=heard[0][name][1].look_ahead_s,
         )
         for name in names
     ]
@@ -159,10 +161,14 @@ def _stages(
     if isinstance(models, Mapping):
         return list(models.items()), list(models)
     given = [models] if isinstance(models, str) or callable(models) else list(models)
-    stages = [(getattr(m, "__name__", type(m).__name__), m) for m in given if callable(m)]
     known = {name.lower(): name for name in (*LAYERS, *STAGES)}
-    names = [known.get(str(m).lower(), str(m)) for m in given if not callable(m)]
-    as_names([*names, *(n for n, m in stages if not isinstance(m, Pretrained))], "models", "models")
+    order = [
+        getattr(m, "__name__", repr(m)) if callable(m) else known.get(str(m).lower(), str(m))
+        for m in given
+    ]
+    stages = [(name, m) for name, m in zip(order, given, strict=True) if callable(m)]
+    names = [name for name, m in zip(order, given, strict=True) if not callable(m)]
+    as_names(order, "models", "models")
     stages += [(name, STAGES[name]) for name in names if name in STAGES]
     if layers := [name for name in names if name in LAYERS]:
         stages.append(("", functools.partial(network.layers, names=layers)))
@@ -175,14 +181,17 @@ def _stages(
     stages += [(m, Pretrained(m, layers, n_frames=n_frames)) for m, layers in pretrained.items()]
     if not stages:
         raise EarwiseError("There are no models.")
-    return stages, names
+    return stages, order + list(pretrained)
 
 
-def _hear(stages: list[tuple[str, Stage]], n_frames: int, sound: Sound) -> dict[str, Layer]:
+def _hear(
+    stages: list[tuple[str, Stage]], n_frames: int, sound: Sound
+) -> dict[str, tuple[str, Layer]]:
+    """Each layer, with the name of the stage that gave it."""
     layers = {}
     for own, stage in stages:
         heard = stage(sound)
         for name, each in heard.items() if isinstance(heard, Mapping) else [(own, heard)]:
             values, look_ahead_s = each if isinstance(each, Layer) else (each, math.nan)
-            layers[name] = Layer(np.array(np.atleast_1d(values)[:n_frames]), look_ahead_s)
+            layers[name] = own, Layer(np.array(np.atleast_1d(values)[:n_frames]), look_ahead_s)
     return layers

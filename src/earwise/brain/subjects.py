@@ -37,7 +37,10 @@ class _Subject:
 
     def _settle(self, shape: tuple[int, ...], n_locations: int, n_times: int) -> None:
         """Check the axes, and keep them in their usual types."""
-        owner, times_s = self.name or type(self).__name__, np.asarray(self.times_s, float).ravel()
+        owner, times_s = self.name or type(self).__name__, np.ravel(self.times_s)
+        if times_s.dtype.kind not in "iuf":
+            raise EarwiseError(f"{owner}: its times must be numbers, in seconds.")
+        times_s = times_s.astype(float)
         steps_s = np.diff(times_s)
         if len(times_s) != n_times or not n_times or not np.isfinite(times_s).all():
             raise EarwiseError(f"{owner}: {len(times_s)} times do not fit the shape {shape}.")
@@ -104,7 +107,8 @@ class Responses(_Subject):
         locations or for only those in the mask.
     name : str, optional
     residuals : array, shape (n_residuals, n_locations), optional
-        Samples of the noise, for crossnobis distances. By default, the folds' differences.
+        Samples of the noise, for crossnobis distances. By default, the folds' differences at other
+        times than the window's.
     """
 
     _: KW_ONLY

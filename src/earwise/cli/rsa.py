@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -136,8 +137,9 @@ def _models(
     from earwise import brain
     from earwise.phones.network import LAYERS, SpeechNetwork
 
-    files = [name for name in models if name.lower().endswith(_MODEL_FILES)]
-    names = [n for name in models or LAYERS if name not in files for n in name.split(",")]
+    given = [n for m in models or LAYERS for n in ([m] if os.path.isfile(m) else m.split(","))]
+    files = [name for name in given if name.lower().endswith(_MODEL_FILES)]
+    names = [name for name in given if name not in files]
     if bool(names) != bool(words):
         raise click.UsageError("Give --words for models that listen, and not for files alone.")
     if network and causal:

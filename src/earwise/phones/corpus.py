@@ -22,7 +22,7 @@ def read_corpus(folder: str | os.PathLike[str]) -> list[Transcribed]:
     An `index.csv` has the columns `path` and `transcript`, and may have `talker` and `split`, where
     `dev` or `test` keeps a row out of training. Without one, a transcript is a `.txt` or `.lab`
     file of the recording's name, or a line of LibriSpeech's `.trans.txt`, and the talker is the
-    name of the recording's folder.
+    name of the recording's folder, or LibriSpeech's reader.
     """
     if not os.path.isdir(folder):
         raise EarwiseError(f"{os.fspath(folder)}: this is not a folder.")
@@ -44,9 +44,9 @@ def read_corpus(folder: str | os.PathLike[str]) -> list[Transcribed]:
             if name
         }
         found = [
-            Transcribed(
-                path, listed.get(path.with_suffix("")) or _beside(path), str(path.parent), False
-            )
+            Transcribed(path, text, path.name.partition("-")[0], False)
+            if (text := listed.get(path.with_suffix("")))
+            else Transcribed(path, _beside(path), str(path.parent), False)
             for path in map(Path, find_recordings([folder]))
         ]
     if not any(each.text for each in found):

@@ -10,7 +10,7 @@ def sammon(distances: np.ndarray) -> tuple[np.ndarray, float]:
     from scipy.optimize import minimize
     from scipy.spatial.distance import pdist, squareform
 
-    square, unit = squareform(distances), distances.max()
+    square, unit = squareform(distances), distances.max(initial=0)
     distinct, twins = np.unique((square <= _SAME * unit).argmax(axis=1), return_inverse=True)
     if len(distinct) == 1:
         return np.zeros((len(square), 2)), 0.0
