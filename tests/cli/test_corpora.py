@@ -59,7 +59,7 @@ def test_only_what_changed_is_done_again(earwise_command, tmp_path):
     assert "done before" not in earwise_command(*command, "--padding", 0.2).stderr
 
 
-@pytest.mark.parametrize("how", ["kill -9", "Ctrl-C"])
+@pytest.mark.parametrize("how", ["kill -9", "Ctrl-C", "kill"])
 @pytest.mark.parametrize("job", ["listen", "features"])
 def test_an_interrupted_run_resumes(earwise_command, start, tmp_path, how, job):
     paths = write_corpus(tmp_path / "c", 36, seconds=12)
@@ -69,10 +69,11 @@ def test_an_interrupted_run_resumes(earwise_command, start, tmp_path, how, job):
     }[job] + ["--json", "-j", 2]
     process = start(COMMAND, *command)
     n_printed = len([json.loads(process.stdout.readline()) for _ in range(3)])
-    process.kill() if how == "kill -9" else os.killpg(process.pid, signal.SIGINT)
+    ways = {"kill -9": process.kill, "kill": process.terminate}
+    ways.get(how, lambda: os.killpg(process.pid, signal.SIGINT))()
     _, complaints = process.communicate(timeout=60)  # which waits for its workers to end too
     assert not (tmp_path / "r.jsonl").exists()
-    if how == "Ctrl-C":
+    if how != "kill -9":
         assert (process.returncode, complaints.count(b"\n")) == (130, 1), complaints
     before = stamps(tmp_path / "out")
     for path in before:
@@ -155,6 +156,27 @@ def test_lists_as_people_save_them(earwise_command, tmp_path):
     assert done.stderr.startswith("error: gone.wav: cannot be read")
     shutil.copytree("c/1", "1")
     assert "both here and beside" in earwise_command("listen", "--list", "c/list.txt").stderr
+
+
+def test_a_growing_list_keeps_its_names(earwise_command, tmp_path):
+    write_corpus(tmp_path / "c", 4)
+    for entries in ("c/0/00.wav\nc/0/01.wav", "c/0/00.wav\nc/0/01.wav\nc/1/00.wav"):
+        (tmp_path / "list.txt").write_text(entries)
+        done = earwise_command("listen", "--list", "list.txt", "--clips", "cut", "-j", 1)
+    assert "2 of 3 recordings were done before" in done.stderr
+    assert (
+        len(list(tmp_path.glob("cut/c/*/*/*.wav"))) == len(list(tmp_path.glob("cut/**/*.wav"))) > 2
+    )
+
+
+def test_linked_folders_are_searched_once_and_an_empty_one_fails_alone(earwise_command, tmp_path):
+    write_corpus(tmp_path / "c", 2)
+    for link, target in {"0/more": "../1", "0/again": "../1", "0/loop": ".", "1/up": ".."}.items():
+        (tmp_path / "c" / link).symlink_to(target)
+    (tmp_path / "none").mkdir()
+    done = earwise_command("listen", "none", "c/0", "--json", "-j", 1)
+    found = [json.loads(line)["file"] for line in done.stdout.splitlines()]
+    assert (found, done.exit_code) == (["c/0/00.wav", "c/0/again/00.wav"], 1)
 
 
 def test_no_two_recordings_share_an_output_and_clips_are_not_heard_again(earwise_command, talk):

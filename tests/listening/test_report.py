@@ -89,6 +89,8 @@ def test_the_player_seeks_skips_and_obeys_the_keyboard(earwise_command, visit, t
         assert position(page) == pytest.approx(expected, abs=0.006)
         assert page.evaluate("audio.currentTime") == pytest.approx(expected, abs=0.006)
 
+    page.get_by_role("button", name="Worst noise").click()
+    assert 0 <= position(page) - result.noise.worst_s[0] + 0.02 < 2
     page.reload()
     page.get_by_label("Skip pauses").check()
     page.get_by_role("button", name="Play", exact=True).click()
@@ -175,7 +177,7 @@ def test_the_overview_puts_the_worst_first_sorts_and_links(earwise_command, visi
     page = visit("site/index.html")
 
     def order():
-        return [name[2:] for name in page.locator("td:nth-child(2)").all_text_contents()]
+        return page.locator("td:nth-child(2)").all_text_contents()
 
     assert order() == ["z.wav", "silent.wav", HOSTILE, "c.wav", "a.wav"]
     page.get_by_role("button", name="SNR").press("Enter")

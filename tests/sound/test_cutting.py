@@ -1,4 +1,5 @@
 import itertools
+import shutil
 
 import numpy as np
 import pytest
@@ -46,15 +47,30 @@ def test_cuts_anywhere(noise, seed):
         np.testing.assert_array_equal(sound.samples.T, samples[a:b])
 
 
-def test_new_clips_replace_only_the_same_recordings_older_ones(noise, tmp_path):
-    path, _ = noise("PCM_16")
-    others = {tmp_path / name for name in ("n.wav", "n_1.wav", "m_00000000-00001000.wav")}
-    for other in others - {path}:
-        other.touch()
-    earwise.write_clips(path, [(0, 1), (2, 3)], tmp_path)
-    assert set(tmp_path.iterdir()) > others
-    new = earwise.write_clips(path, [(2, 3.5)], tmp_path)
-    assert set(tmp_path.iterdir()) == others.union(new)
+def test_clips_replace_only_those_of_the_same_part_of_the_same_file(
+    earwise_command, talk, tmp_path
+):
+    def clips(*arguments):
+        before = set(tmp_path.glob("*.wav"))
+        assert earwise_command("listen", "--clips", ".", "--speech-only", *arguments).exit_code == 0
+        after = set(tmp_path.glob("*.wav"))
+        return len(after - before), len(before - after)
+
+    (tmp_path / "other").mkdir()
+    soundfile.write("other/talk.wav", soundfile.read(talk)[0][999:], 16_000)
+    shutil.copy(talk, "talk_00001000-00002000.wav")  # no clip, though it is named like one
+    assert [clips(talk), clips("other/talk.wav")] == [(3, 0), (3, 0)]
+    assert clips(talk, "--each-channel") == (3, 3)
+    assert clips(talk, "--end", 4) == (1, 1)
+    with pytest.raises(EarwiseError, match="was not cut from this recording"):
+        earwise.write_clips(talk, [(1, 2)], tmp_path)
+
+
+def test_joined_speech_never_replaces_a_recording(earwise_command, talk, tmp_path):
+    shutil.copy(talk, "talk.speech.wav")
+    for arguments in (["talk.speech.wav", "talk.wav"], [".", "."], [".", "talk.wav"]):
+        assert "choose another output" in earwise_command("listen", "--joined", *arguments).stderr
+    assert (tmp_path / "talk.speech.wav").read_bytes() == talk.read_bytes()
 
 
 def test_bad_segments_and_no_segments(noise, tmp_path):

@@ -11,6 +11,7 @@ from scipy import signal
 from scipy.io import wavfile
 
 import earwise
+from earwise.sound.activity import cover_times, runs
 from earwise.speech.segments import SegmentRules
 from tests.material import RATE, VOICES, conversation, covered, in_turn, phrase
 
@@ -31,7 +32,7 @@ def test_a_part_keeps_the_recordings_times(talk):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_a_limit_splits_segments_and_loses_nothing(seed):
+def test_a_limit_splits_segments_and_loses_no_speech(seed):
     rng = np.random.default_rng(seed)
     probability = np.repeat(rng.choice([0, 0.99, 1], 40), rng.integers(1, 200, 40))
     duration_s, limit_s = len(probability) / 100 - 0.004, rng.choice([0.1, 0.333, 1, 5])
@@ -39,8 +40,10 @@ def test_a_limit_splits_segments_and_loses_nothing(seed):
     whole = SegmentRules(**rules).segments(probability, duration_s)
     pieces = SegmentRules(**rules, max_speech_s=limit_s).segments(probability, duration_s)
     assert 0 < np.diff(pieces).min() <= np.diff(pieces).max() <= limit_s + 1e-9
-    assert np.diff(pieces).sum() == pytest.approx(np.diff(whole).sum())
-    np.testing.assert_allclose(covered(whole, pieces), 1)
+    np.testing.assert_allclose(covered(pieces, whole), 1)
+    spoken = runs((probability > 0) & cover_times(whole, len(probability))) / 100
+    assert np.sum((1 - covered(spoken, pieces)) * np.diff(spoken).ravel()) < 0.005
+    assert covered(pieces, runs(probability > 0) / 100).min() > 0
 
 
 def test_a_long_segment_is_split_in_its_longest_pause():
@@ -130,8 +133,11 @@ def test_tensors():
     assert earwise.SpeechEvents(RATE).push(tensor)[0].kind == "start"
 
 
-def test_forms_for_other_tools():
-    speech = earwise.Speech([(0.5, 1.25), (2.0, 3.001)], np.zeros(400), 4)
+def test_forms_for_other_tools(tmp_path):
+    speech = earwise.Speech([(0.5, 1.25), (2.0, 3.001)], np.zeros(400), 4, confidence=[1, 1])
+    earwise.write_labels(speech, tmp_path / "a.txt")
+    assert (tmp_path / "a.txt").read_text().startswith("0.500\t1.250")
+    assert [s.duration_s for s in earwise.cut((np.ones(4000), 1000), speech)] == [0.75, 1.001]
     assert speech.timestamps() == [{"start": 0.5, "end": 1.25}, {"start": 2.0, "end": 3.001}]
     assert str(speech.timestamps(8000)[1]) == "{'start': 16000, 'end': 24008}"
     assert speech.clip_timestamps() == [0.5, 1.25, 2.0, 3.001]

@@ -89,7 +89,8 @@ def mirrored_names(paths: Sequence[str], given: Iterable[str]) -> list[str]:
     folders = {place if os.path.isdir(place) else place.parent for place in places}
     levels = zip(*(folder.parts for folder in folders), strict=False)
     depth = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
-    below = [Path(os.path.abspath(path)).parts[max(depth, 1) :] for path in paths]  # noqa: PTH100
+    below = [Path(os.path.abspath(path)).parts for path in paths]  # noqa: PTH100
+    below = [parts[min(max(depth, 1), len(parts) - 1) :] for parts in below]
     stems = ["/".join([*parts[:-1], Path(parts[-1]).stem]) for parts in below]
     return _distinct(stems, lambda number: "/".join(below[number]))
 

@@ -5,6 +5,7 @@ import concurrent.futures
 import contextlib
 import functools
 import gc
+import logging
 import os
 import signal
 import threading
@@ -151,6 +152,7 @@ def _stopping_quietly() -> Iterator[None]:
 @contextlib.contextmanager
 def _cluster(address: str) -> Iterator[None]:
     distributed = optional("distributed", "cluster", "A cluster")
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its faults are raised too
     try:
         client = distributed.Client(address, timeout=_CONNECTING_S)
     except (OSError, ValueError):

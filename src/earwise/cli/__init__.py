@@ -1,7 +1,9 @@
 """The `earwise` command. Each command imports what it needs only when it runs."""
 
 import atexit
+import errno
 import gc
+import os
 import sys
 from typing import Any
 
@@ -25,6 +27,12 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except EarwiseError as error:
             complain("error", str(error))
+            sys.exit(1)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            complain("error", f"The results cannot be printed: {error.strerror}.")
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try again as it ends
             sys.exit(1)
 
 

@@ -1,6 +1,7 @@
 """Showing a batch of recordings as it runs."""
 
 import contextlib
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from earwise.base.parallel import Workers
-from earwise.cli.terminal import complain, progress_bar
-from earwise.errors import DiskFullError
+from earwise.cli.terminal import complain, handling, progress_bar
+from earwise.errors import EarwiseError
 
 if TYPE_CHECKING:
     from earwise.listening.batch import Batch, Job, Task
 
+_STDIN = {"-": "/dev/stdin"}
 _LOGGING_S = 30  # between lines of progress, where there is no terminal
 
 
@@ -24,7 +26,7 @@ def given_paths(paths: Sequence[str], lists: Sequence[str]) -> list[str]:
 
     if not paths and not lists:
         raise click.UsageError("Give a recording, a folder or a --list.")
-    return [*paths, *(path for each in lists for path in listed_recordings(each))]
+    return [*paths, *(path for each in lists for path in listed_recordings(_STDIN.get(each, each)))]
 
 
 @contextlib.contextmanager
@@ -48,15 +50,16 @@ def running(
         if batch.n_resumed:
             complain("note", f"{batch.n_resumed:,} of {len(tasks):,} recordings were done before.")
         try:
-            _follow(batch, workers, show)
-            yield batch
-        except (KeyboardInterrupt, DiskFullError) as cause:
+            with handling(signal.default_int_handler, signal.SIGTERM):
+                _follow(batch, workers, show)
+                yield batch
+        except (KeyboardInterrupt, EarwiseError) as cause:
             if not journal:
                 raise
-            full = isinstance(cause, DiskFullError)
-            reason = cause if full else f"Stopped after {_count(batch)}."
+            failed = isinstance(cause, EarwiseError)
+            reason = cause if failed else f"Stopped after {_count(batch)}."
             complain("error", f"{reason} The same command goes on from there.")
-            sys.exit(1 if full else 130)
+            sys.exit(1 if failed else 130)
     if batch.n_failed and journal:
         complain("note", f"{batch.n_failed:,} of {len(tasks):,} recordings failed.")
     sys.exit(int(batch.n_failed > 0))

@@ -177,9 +177,12 @@ def _write_each(
         require_suffix(index, tables.SUFFIXES)
     if names_a_folder(output):
         suffix = require_suffix(f"--format .{extension.lstrip('.')}", suffixes)
-        targets = [place / f"{name}.{kind}{suffix}" for name in mirrored_names(recordings, given)]
+        targets = [
+            place / f"{name}.{kind}{suffix}"
+            for name in mirrored_names(recordings, [*given, *filter(os.path.isfile, lists)])
+        ]
         make_folder(place)
-        if len(recordings) > 1 or os.path.isdir(given[0]):
+        if len(recordings) > 1 or lists or os.path.isdir(given[0]):
             journal = place / f".{kind}{suffix}.earwise"
     elif len(recordings) > 1:
         raise EarwiseError(f"{output}: give a folder for {len(recordings)} recordings.")
@@ -206,5 +209,5 @@ def _write_each(
     marks.append(("kernels", read and (read, stamp(read))))
     job = functools.partial(save_features, functools.partial(model, **chosen))
     with running(job, tasks, marks, journal, Workers(jobs, scheduler), show) as batch:
-        if index and batch.n_failed < len(tasks):
+        if index and not batch.n_failed == len(tasks) == 1:
             tables.write_records(index, (record(*each) for each in batch.outcomes()), ["output"])

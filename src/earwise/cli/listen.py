@@ -24,7 +24,7 @@ _OF_LIVE = ("as_json", "threshold", "min_speech_s", "min_pause_s", "padding_s", 
 
 
 def _rule(flag: str, name: str, metavar: str, text: str) -> Callable[[F], F]:
-    shown = f"{getattr(SegmentRules, name):g}".replace("inf", "no limit")
+    shown = f"{getattr(SegmentRules, name) or 'no limit'}"
     shown += ", or 0 live" * (name == "min_speech_s")
     return click.option(flag, name, type=float, metavar=metavar, help=f"{text} [default: {shown}]")
 
@@ -116,7 +116,7 @@ def _listen_to_files(
         kind(**{f.name: options[f.name] for f in dataclasses.fields(kind) if f.name in options})
     require_range(options.get("start_s", 0), options.get("end_s"))
     model = options.get("model", "")
-    work = plan(given_paths(paths, lists), [*lists, model], output, labels, **places)
+    work = plan(given_paths(paths, lists), lists, model, output, labels, **places)
     settings = sorted(options.items()), model and stamp(model)
     if model:
         from earwise.speech.models import as_detector

@@ -1,6 +1,7 @@
-"""Messages and progress bars, on standard error."""
+"""Messages and progress bars, on standard error, and signals."""
 
 import contextlib
+import signal
 import sys
 import time
 import unicodedata
@@ -46,6 +47,16 @@ def print_table(title: str, columns: Iterable[str], rows: Iterable[Iterable[str]
     for row in rows:
         table.add_row(*map(printable, row))
     Console(highlight=False, markup=False, emoji=False).print(table)
+
+
+@contextlib.contextmanager
+def handling(handler: Callable[..., object], *signals: int) -> Iterator[None]:
+    usual = {number: signal.signal(number, handler) for number in signals}
+    try:
+        yield
+    finally:
+        for number, before in usual.items():
+            signal.signal(number, before)
 
 
 @contextlib.contextmanager

@@ -108,10 +108,12 @@ class Batch:
 
 
 def stamp(path: str | os.PathLike[str]) -> tuple[int, int] | None:
-    """A file's size and time, which change when it does. A pipe has none."""
+    """The size and time of a file, or of a folder's clips. A pipe has none."""
     with contextlib.suppress(OSError, ValueError):
-        found = Path(path).stat()
-        return None if is_pipe(path) else (found.st_size, found.st_mtime_ns)
+        files = Path(path).glob("*.wav") if os.path.isdir(path) else [Path(path)]
+        found = [file.stat() for file in files]
+        if not is_pipe(path):
+            return sum(each.st_size for each in found), sum(each.st_mtime_ns for each in found)
     return None
 
 

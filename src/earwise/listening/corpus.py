@@ -1,6 +1,7 @@
 """The jobs that a batch does on each recording, and the files that `listen` writes for all."""
 
 import dataclasses
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -33,13 +34,17 @@ def hear(
 
             write_report(result, output, progress=progress)
             continue
-        from earwise.sound.cutting import write_clips, write_joined
+        from earwise.sound.cutting import remove_older_clips, write_clips, write_joined
 
         if kind == "joined":
             write_joined(path, speech.segments, output)
         else:
+            clips = []
             for number, own in enumerate(speech.channels or [speech], 1):
-                write_clips(path, own.segments, output, channel=number if speech.channels else None)
+                channel = number if speech.channels else None
+                clips += write_clips(path, own.segments, output, channel=channel)
+            span_s = speech.start_s, speech.start_s + speech.duration_s if result.part else math.inf
+            remove_older_clips(path, output, clips, span_s)
     return result.digest()
 
 
@@ -60,7 +65,7 @@ def save_features(
 
 
 def write_all(batch: Batch, table: Path | None, labels: Path | None, overview: Path | None) -> None:
-    """Write those that are given, unless every recording failed."""
+    """Write those that are given, unless the only recording failed."""
 
     def digests() -> Iterator[Digest]:
         for task, result, error in batch.outcomes():
@@ -72,7 +77,7 @@ def write_all(batch: Batch, table: Path | None, labels: Path | None, overview: P
                 digest = digest._replace(page=page.as_posix())
             yield digest
 
-    if batch.n_failed == len(batch.tasks):
+    if batch.n_failed == len(batch.tasks) == 1:
         return
     if table:
         tables.write_records(table, (d.record for d in digests()), tables.HEARD, tables.figures)

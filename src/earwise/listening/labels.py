@@ -11,6 +11,7 @@ from earwise.listening.digest import Record
 
 if TYPE_CHECKING:
     from earwise.listening.listen import Listening
+    from earwise.speech.found import Speech
 
 _AnyPath = str | os.PathLike[str]
 _Files = Sequence[str | None]  # of the records, which are read only once
@@ -100,10 +101,11 @@ def require_format(path: _AnyPath, n_recordings: int) -> Format:
     return FORMATS[suffix]
 
 
-def write_labels(results: "Listening | Iterable[Listening]", path: _AnyPath) -> None:
+def write_labels(results: "Listening | Speech | Iterable[Listening]", path: _AnyPath) -> None:
     """Write the speech segments as `.rttm`, `.csv`, `.TextGrid` or Audacity's `.txt`.
 
     RTTM and CSV hold any number of recordings, and the other two hold one.
     """
-    records = [each.to_dict() for each in (results if isinstance(results, Iterable) else [results])]
+    given = results if isinstance(results, Iterable) else [results]
+    records: list[Record] = [{"file": None} | each.to_dict() for each in given]
     require_format(path, len(records)).write(path, records, [each["file"] for each in records])

@@ -37,8 +37,8 @@ class Listening:
     room : Room
     warnings : list of str
         What is wrong with the recording, a sentence for each fault.
-    speech_only : bool
-        Whether the noise and the room were left unjudged.
+    speech_only, part : bool
+        Whether the noise and the room were left unjudged, and whether a time range was given.
     source, mix
         For the report: the recording, and weights that add its channels for playing.
     """
@@ -49,6 +49,7 @@ class Listening:
     room: Room
     warnings: list[str]
     speech_only: bool = field(default=False, repr=False)
+    part: bool = field(default=False, repr=False)
     source: Source | None = field(default=None, repr=False)
     mix: np.ndarray | None = field(default=None, repr=False)
 
@@ -63,13 +64,9 @@ class Listening:
 
     def to_dict(self) -> dict[str, Any]:
         """What `earwise listen --json` prints."""
-        channels = [_segments(own) for own in self.speech.channels]
         return {
             "file": self.file,
-            "start_s": self.speech.start_s,
-            "duration_s": round(self.duration_s, 6),
-            **_segments(self.speech),
-            **({"channels": channels} if channels else {}),
+            **self.speech.to_dict(),
             "noise": self.noise.to_dict(),
             "room": self.room.to_dict(),
             "warnings": list(self.warnings),
@@ -90,10 +87,6 @@ class Listening:
         )
 
 
-def _segments(speech: Speech) -> dict[str, Any]:
-    return {"speech": list(map(list, speech.segments)), "confidence": list(speech.confidence)}
-
-
 def listen(
     source: Source,
     *,
@@ -101,7 +94,7 @@ def listen(
     min_speech_s: float = SegmentRules.min_speech_s,
     min_pause_s: float = SegmentRules.min_pause_s,
     padding_s: float = SegmentRules.padding_s,
-    max_speech_s: float = SegmentRules.max_speech_s,
+    max_speech_s: float | None = None,
     start_s: float = 0.0,
     end_s: float | None = None,
     each_channel: bool = False,
@@ -148,4 +141,5 @@ def listen(
         )
         room = dataclasses.replace(room, spans_s=room.spans_s + speech.start_s)
     file, kept = (recording.name, Path(source).absolute()) if is_path(source) else (None, source)
-    return Listening(file, speech, noise, room, warnings, speech_only, kept, levels.mix())
+    part = bool(start_s or end_s)
+    return Listening(file, speech, noise, room, warnings, speech_only, part, kept, levels.mix())

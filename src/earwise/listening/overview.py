@@ -19,15 +19,21 @@ _CLARITIES_DB, _AS_RATINGS = (-4, 4, 12, 20), (1, 2.5, 4, 5)  # the room, on the
 _SHOWN = ("duration_s", "intrusiveness", "snr_db", "c50_db")
 
 
-def write_overview(results: Iterable["Listening"], path: str | os.PathLike[str]) -> None:
+def write_overview(
+    results: "Listening | Iterable[Listening]", path: str | os.PathLike[str]
+) -> None:
     """Write one HTML page with a sortable row for each recording. It holds no sound."""
     require_page(path)
-    write_digests((result.digest() for result in results), path)
+    given = results if isinstance(results, Iterable) else [results]
+    write_digests((result.digest() for result in given), path)
 
 
 def write_digests(digests: Iterable[Digest], path: str | os.PathLike[str]) -> None:
     ranked = sorted(map(_row, digests), key=lambda pair: pair[0])
     rows = [row for _, row in ranked]
+    shared = os.path.commonprefix([row["file"] for row in rows])  # noqa: RUF071
+    for row in rows:  # without the folders that all share, which may be private
+        row["file"] = row["file"][shared.rfind(os.sep) + 1 :]
     heard = [row for row in rows if "error" not in row]
     total_s = sum(row["duration_s"] for row in heard)
     counts = {

@@ -1,7 +1,6 @@
 """Which files a run of `listen` reads and writes, settled before any work is done."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +10,11 @@ from earwise.errors import EarwiseError
 from earwise.listening import tables
 from earwise.listening.batch import Task
 from earwise.listening.labels import require_format
+from earwise.sound.cutting import is_cut, require_replaceable
 from earwise.sound.folders import find_recordings
 from earwise.sound.sources import is_pipe
 
 _ENDINGS = {"clips": "", "joined": ".speech.wav", "report": ".html"}
-_OWN_SOUNDS = {"clips": r".*_\d{8,}-\d{8,}\.wav", "joined": r".*\.speech\.wav"}
 
 
 class Plan(NamedTuple):
@@ -31,7 +30,8 @@ def names_a_folder(output: str) -> bool:
 
 def plan(
     given: Sequence[str],
-    also_read: Sequence[str],
+    lists: Sequence[str],
+    model: str,
     table: Path | None,
     labels: Path | None,
     **places: str | None,
@@ -40,8 +40,8 @@ def plan(
     wanted = {kind: place for kind, place in places.items() if place}
     folders = {k: Path(p) for k, p in wanted.items() if k == "clips" or names_a_folder(p)}
     files = {kind: Path(place) for kind, place in wanted.items() if kind not in folders}
-    recordings = _without_outputs(given, files, folders)
-    corpus = len(recordings) > 1 or any(map(os.path.isdir, given))
+    recordings = _without_outputs(given, folders)
+    corpus = len(recordings) > 1 or bool(lists) or any(map(os.path.isdir, given))
     if wanted and (pipe := next(filter(is_pipe, recordings), None)):
         raise EarwiseError(f"{pipe}: a pipe cannot be read again for clips or a report. Save it.")
     if "joined" in files and len(recordings) > 1:
@@ -57,21 +57,29 @@ def plan(
     for number, path in enumerate(whole):
         made = any(path.parent.resolve() == folder.resolve() for folder in folders.values())
         if not made or path.exists():
-            require_destination(path, [*recordings, *also_read])
+            require_destination(path, [*recordings, *lists, model])
         if path.resolve() in (other.resolve() for other in whole[:number]):
             raise EarwiseError(f"{path}: it is named for two outputs.")
 
-    overview = files.pop("report", None) if len(recordings) > 1 else None
+    overview = files.pop("report", None) if corpus else None
     if "report" in folders and corpus:
         overview = folders["report"] / "index.html"
-    tasks = []
-    for recording, name in zip(recordings, mirrored_names(recordings, given), strict=True):
+    if "joined" in files:
+        require_replaceable(files["joined"])
+    # A list counts among what was named, so that the names stay as they are while it grows.
+    names, tasks = mirrored_names(recordings, [*given, *filter(os.path.isfile, lists)]), []
+    for recording, name in zip(recordings, names, strict=True):
         outputs = {kind: folder / f"{name}{_ENDINGS[kind]}" for kind, folder in folders.items()}
         if "clips" in folders and not corpus:
             outputs["clips"] = folders["clips"]
         if overview and name.casefold() == "index" and "report" in folders:
             outputs["report"] = folders["report"] / "index.report.html"
         tasks.append(Task(recording, outputs | files))
+    if "joined" in folders:
+        read = set(map(os.path.realpath, recordings))
+        for output in (task.outputs["joined"] for task in tasks):
+            if os.path.realpath(output) in read:
+                raise EarwiseError(f"{output}: this is a file to be read; choose another output.")
 
     journals = [path.with_name(f".{path.name}.earwise") for path in whole]
     journals += [folder / ".listen.earwise" for folder in folders.values()]
@@ -79,19 +87,13 @@ def plan(
     return Plan(tasks, overview, journal, list(folders.values()))
 
 
-def _without_outputs(
-    given: Sequence[str], files: dict[str, Path], folders: dict[str, Path]
-) -> list[str]:
+def _without_outputs(given: Sequence[str], folders: dict[str, Path]) -> list[str]:
     """What an earlier run cut out is no recording, though it lie in a folder that is searched."""
-    named, places = set(given), {k: os.path.realpath(p) for k, p in (files | folders).items()}
+    named, places = set(given), [p.resolve() for kind, p in folders.items() if kind != "report"]
 
     def is_output(path: str) -> bool:
-        return path not in named and any(
-            re.fullmatch(pattern, path, re.DOTALL)
-            and Path(path).resolve().is_relative_to(places[k])
-            for k, pattern in _OWN_SOUNDS.items()
-            if k in folders
-        )
+        inside = any(Path(os.path.realpath(path)).is_relative_to(place) for place in places)
+        return inside and path not in named and is_cut(path)
 
     if not (recordings := [path for path in find_recordings(given) if not is_output(path)]):
         raise EarwiseError(f"{given[0]}: the folder has only what earwise cut out before.")

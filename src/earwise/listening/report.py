@@ -67,6 +67,7 @@ def write_report(
             verdict=verdict(result),
             findings=findings(result),
             warnings=result.warnings,
+            worst=result.noise.worst_s,
             by_channel="channels" in record,
             downloads=_downloads(record | {"file": name.name}, scratch / "labels", name.stem),
             data=data | tiles.finish(),

@@ -30,6 +30,10 @@ def verdict(result: "Listening") -> str:
     """A sentence each on the speech, the noise and the room."""
     speech, noise, room = result.speech, result.noise, result.room
     share, whole = speech.speech_s / speech.duration_s, "this recording"
+    if result.part:
+        whole = (
+            f"the part from {clock(speech.start_s)} to {clock(speech.start_s + speech.duration_s)}"
+        )
     amount = "under 1%" if share < 0.01 else f"{share:.0%}"
     said = [f"Speech fills {amount} of {whole}." if share else f"No speech was found in {whole}."]
     if noise.intrusiveness is not None:

@@ -1,5 +1,8 @@
 """Cutting stretches out of a recording, at its own rate and channels."""
 
+import contextlib
+import glob
+import hashlib
 import itertools
 import math
 import os
@@ -13,11 +16,12 @@ from earwise.base.files import make_folder, remove_drafts
 from earwise.errors import EarwiseError
 from earwise.sound.sound import Sound
 from earwise.sound.sources import Recording, Source, is_path, open_source
-from earwise.sound.writing import writing
 
 Segments = Iterable[tuple[float, float]]
+"""Or a `Speech`."""
 
-_LONGEST_STEM = 60  # characters, of up to 3 bytes each in most scripts
+_CUT = "Cut by earwise from"
+_LONGEST_STEM, _HEADER_BYTES = 220, 300
 
 
 def cut(source: Source, segments: Segments) -> Iterator[Sound]:
@@ -29,12 +33,20 @@ def cut(source: Source, segments: Segments) -> Iterator[Sound]:
 
 
 def write_joined(source: Source, segments: Segments, path: str | os.PathLike[str]) -> None:
-    """Write the segments end to end, as one `.wav` file. With none, it holds no samples."""
+    """Write the segments end to end, as one `.wav` file. With none, it holds no samples.
+
+    It replaces only a file that earwise cut out before, and never a recording.
+    """
     if is_path(source) and os.path.realpath(source) == os.path.realpath(path):
         raise EarwiseError(f"{os.fspath(path)}: this is the recording; choose another output.")
+    from earwise.sound.writing import writing
+
+    require_replaceable(path)
     with (
         open_source(source, warn=_known) as recording,
-        writing(path, recording.rate_hz, recording.n_channels, recording.bits) as append,
+        writing(
+            path, recording.rate_hz, recording.n_channels, recording.bits, _tag(source)
+        ) as append,
     ):
         for _, blocks in _stretches(recording, segments):
             for block in blocks:
@@ -47,31 +59,66 @@ def write_clips(
     folder: str | os.PathLike[str],
     *,
     channel: int | None = None,
+    name: str | None = None,
 ) -> list[Path]:
     """Write each segment as `NAME_START-END.wav`, with its times in milliseconds.
 
-    With a `channel`, counted from 1, the clips hold only that, and are `NAME_chN_START-END.wav`.
-    Older clips in `folder` with the same beginning are removed, once the new ones are all there.
+    `name` is by default the recording's. With a `channel`, counted from 1, the clips hold only
+    that, and are `NAME_chN_START-END.wav`. They replace only clips of the same recording.
     """
-    stem = Path(source).stem[:_LONGEST_STEM] if is_path(source) else "sound"
+    from earwise.sound.writing import writing
+
+    stem = name or (Path(source).stem if is_path(source) else "sound")
+    while len(os.fsencode(stem)) > _LONGEST_STEM:
+        stem = stem[:-1]
     prefix, place, written = stem + (f"_ch{channel}" if channel else ""), Path(folder), []
     with open_source(source, warn=_known) as recording:
         if channel is not None and channel not in range(1, recording.n_channels + 1):
             raise EarwiseError(f"{recording.name}: it has no channel {channel}.")
-        rows = slice(channel - 1, channel) if channel else slice(None)
+        rows, tag = slice(channel - 1, channel) if channel else slice(None), _tag(source)
         form = recording.rate_hz, 1 if channel else recording.n_channels, recording.bits
         for (start_s, end_s), blocks in _stretches(recording, segments):
             make_folder(place)
             written.append(place / f"{prefix}_{1000 * start_s:08.0f}-{1000 * end_s:08.0f}.wav")
-            with writing(written[-1], *form) as append:
+            require_replaceable(written[-1], tag)
+            with writing(written[-1], *form, tag) as append:
                 for block in blocks:
                     append(block[rows])
-    own = re.compile(rf"{re.escape(prefix)}_\d{{8,}}-\d{{8,}}\.wav")
-    for older in set(place.glob("*.wav")).difference(written):
-        if own.fullmatch(older.name):
-            older.unlink()
     remove_drafts(written)
     return written
+
+
+def remove_older_clips(
+    source: Path, folder: Path, kept: Iterable[Path], span_s: tuple[float, float]
+) -> None:
+    """Remove the other clips that were cut from this span of this very file."""
+    tag = _tag(source)
+    for older in set(folder.glob(f"{glob.escape(source.stem[:40])}*.wav")).difference(kept):
+        if (times := re.search(r"_(\d{8,})-(\d{8,})\.wav$", older.name)) and is_cut(older, tag):
+            start_s, end_s = int(times[1]) / 1000, int(times[2]) / 1000
+            if start_s < span_s[1] and end_s > span_s[0]:
+                older.unlink()
+
+
+def _tag(source: Source) -> str:
+    """A comment for the header, which tells recordings apart without giving their paths away."""
+    path = os.fsencode(os.path.realpath(source)) if is_path(source) else b""
+    return f"{_CUT} {hashlib.blake2b(path, digest_size=8).hexdigest()}"
+
+
+def is_cut(path: str | os.PathLike[str], tag: str = _CUT) -> bool:
+    """Whether earwise cut it out of a recording."""
+    with contextlib.suppress(OSError), Path(path).open("rb") as file:
+        return tag.encode() in file.read(_HEADER_BYTES)
+    return False
+
+
+def require_replaceable(path: str | os.PathLike[str], tag: str = _CUT) -> None:
+    if os.path.isfile(path) and Path(path).stat().st_size and not is_cut(path, tag):
+        what = "cut by earwise" if tag == _CUT else "cut from this recording"
+        raise EarwiseError(
+            f"{os.fspath(path)}: it exists, and was not {what}; choose another output."
+        )
 
 
 def _known(_: str) -> None:
@@ -82,7 +129,7 @@ def _stretches(
     recording: Recording, segments: Segments
 ) -> Iterator[tuple[tuple[float, float], Iterator[np.ndarray]]]:
     """Each segment with its blocks, which must be used up before the next."""
-    spans = [tuple(segment) for segment in segments]
+    spans = [tuple(segment) for segment in getattr(segments, "segments", segments)]
     edges = [0, *itertools.chain.from_iterable(spans)]
     if not (
         all(len(span) == 2 and span[0] < span[1] < math.inf for span in spans)

@@ -60,6 +60,10 @@ class Decoder:
     def _open(self) -> None:
         try:
             file, start = self._live or self._file()
+        except IsADirectoryError:
+            raise EarwiseError(
+                f"{self.name}: cannot be read: it is a folder with no recordings."
+            ) from None
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             raise EarwiseError(f"{self.name}: cannot be read: {reason}.") from None
@@ -124,6 +128,8 @@ class Decoder:
                 pieces, start = [], self._n_samples
         if self._n_samples == self._lost_samples:
             fault = "none of its sound can be decoded" if self._n_samples else "it has no samples"
+            if self._live:
+                fault = "none of its sound came; a format like M4A cannot be read from a pipe"
             raise EarwiseError(f"{self.name}: the file has a sound track, but {fault}.")
         if pieces:
             yield self._join(pieces, start)

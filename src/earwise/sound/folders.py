@@ -18,14 +18,14 @@ def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     """Replace each folder by the audio and video files below it, in order of name.
 
     In a folder, the extension decides, and hidden files are passed over. Any other path is kept
-    as it is.
+    as it is, and so is a folder with no recordings among others: it fails when it is opened.
     """
-    found = []
-    for path in (os.fspath(path) for path in paths):
+    found, given = [], [os.fspath(path) for path in paths]
+    for path in given:
         inside = sorted(_below(path)) if os.path.isdir(path) else [path]
-        if not inside:
+        if not inside and len(given) == 1:
             raise EarwiseError(f"{path}: the folder has no audio or video files.")
-        found += inside
+        found += inside or [path]
     spellings: dict[str, str] = {}
     for path in found:  # a file that is named in two ways counts once
         spellings.setdefault(os.path.abspath(path), path)  # noqa: PTH100
@@ -54,11 +54,21 @@ def listed_recordings(listing: str) -> list[str]:
 
 
 def _below(folder: str) -> Iterator[str]:
-    def refuse(error: OSError) -> None:
-        raise EarwiseError(f"{error.filename}: cannot be read: {error.strerror}.")
-
-    for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+    """Links are followed, once. A folder that cannot be read is listed, and so fails alone."""
+    unreadable: list[OSError] = []
+    searched = [Path(folder).resolve()]
+    for parent, folders, files in os.walk(folder, onerror=unreadable.append, followlinks=True):
+        inside = [Path(parent, name) for name in sorted(folders) if not name.startswith(".")]
+        folders.clear()
+        for path in inside:
+            if path.is_symlink():
+                if any(map((target := path.resolve()).is_relative_to, searched)):
+                    continue
+                if Path(folder).resolve().is_relative_to(target):  # it leads back above the start
+                    continue
+                searched.append(target)
+            folders.append(path.name)
         for path in (Path(parent, name) for name in files if not name.startswith(".")):
             if path.suffix.lower() in _SUFFIXES:
                 yield str(path)
+    yield from (error.filename for error in unreadable)

@@ -17,6 +17,7 @@ from earwise.sound.sources import Recording
 _WIDTHS = {"s16le": 2, "s24le": 3, "s32le": 4, "f32le": 4, "f64le": 8, "s16be": 2}
 _WIDTHS |= dict.fromkeys(("u8", "mulaw", "alaw"), 1)
 _HEAD_BYTES, _MOST_BYTES = 22, 1 << 16
+_CODED = (b"RIFF", b"fLaC", b"OggS", b"\x1aE\xdf\xa3")  # a header overrules what was said of it
 _ENDLESS_BYTES = 2**31 - 2**16  # recorders put a length of 2 GB or more in a live header
 
 
@@ -54,7 +55,7 @@ def open_pipe(
     if pipe.head[:4] + pipe.head[8:16] + pipe.head[20:22] == b"RIFFWAVEfmt \x01\x00":
         # FFmpeg would search the first 64 kB of plain WAV for S/PDIF, which is a wait of 2 s.
         raw, most = _wav_header(pipe, name)
-    if not raw:
+    if not raw or pipe.head.startswith(_CODED):
         with contextlib.closing(Decoder(name, warn, live=(pipe, pipe.head))) as file:
             yield Recording(name, file.rate_hz, file.n_channels, None, file.blocks(), warn)
         return

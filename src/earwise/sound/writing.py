@@ -15,7 +15,7 @@ from earwise.errors import EarwiseError
 
 @contextlib.contextmanager
 def writing(
-    path: str | os.PathLike[str], rate_hz: float, n_channels: int, bits: int = 32
+    path: str | os.PathLike[str], rate_hz: float, n_channels: int, bits: int = 32, comment: str = ""
 ) -> Iterator[Callable[[np.ndarray], None]]:
     """Give a function that appends (n_channels, n_samples). The file is whole or absent."""
     require_suffix(path, [".wav"])
@@ -26,19 +26,26 @@ def writing(
     codec = "pcm_s16le" if bits == 16 else "pcm_f32le"
     with (
         replacing(path) as draft,
-        encoding(draft, "wav", codec, int(rate_hz), f"{n_channels} channels") as append,
+        encoding(draft, "wav", codec, int(rate_hz), f"{n_channels} channels", comment) as append,
     ):
         yield append
 
 
 @contextlib.contextmanager
 def encoding(
-    path: Path, container: str, codec: str, rate_hz: int, layout: str, **options: str
+    path: Path,
+    container: str,
+    codec: str,
+    rate_hz: int,
+    layout: str,
+    comment: str = "",
+    **options: str,
 ) -> Iterator[Callable[[np.ndarray], None]]:
     """FFmpeg writes the file itself: through a Python file, a full disk would print tracebacks."""
     settings = {"rf64": "auto"} if container == "wav" else {}
     with av.open(f"file:{path}", "w", container, container_options=settings) as file:
         track: Any = file.add_stream(codec, rate_hz, options, layout=layout)
+        file.metadata.update({"comment": comment} if comment else {})
         file.start_encoding()
 
         def append(block: np.ndarray) -> None:

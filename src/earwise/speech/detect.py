@@ -29,7 +29,7 @@ def detect_speech(
     min_speech_s: float = SegmentRules.min_speech_s,
     min_pause_s: float = SegmentRules.min_pause_s,
     padding_s: float = SegmentRules.padding_s,
-    max_speech_s: float = SegmentRules.max_speech_s,
+    max_speech_s: float | None = None,
     start_s: float = 0.0,
     end_s: float | None = None,
     each_channel: bool = False,
@@ -52,7 +52,7 @@ def detect_speech(
     padding_s : float
         Added to both ends of each segment.
     max_speech_s : float
-        Longer segments, with their padding, are split at their best pauses. The pieces touch.
+        Longer segments, with their padding, are split at their best pauses.
     start_s, end_s : float
         Hear only this part. Times still count from the start of the recording.
     each_channel : bool

@@ -1,6 +1,7 @@
 """The speech that was found in a recording, in the forms that other tools take."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +51,19 @@ class Speech:
     def speech_s(self) -> float:
         """The total length of the segments."""
         return sum((end - start for start, end in self.segments), 0.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its part of `earwise listen --json`."""
+
+        def segments(speech: Speech) -> dict[str, Any]:
+            return {
+                "speech": list(map(list, speech.segments)),
+                "confidence": list(speech.confidence),
+            }
+
+        times = {"start_s": self.start_s, "duration_s": round(self.duration_s, 6)}
+        channels = {"channels": list(map(segments, self.channels))} if self.channels else {}
+        return times | segments(self) | channels
 
     def timestamps(self, rate_hz: float | None = None) -> list[dict[str, float]]:
         """`[{"start": ..., "end": ...}]` in seconds, or with `rate_hz`, in samples.

@@ -24,7 +24,7 @@ class SegmentRules:
     min_speech_s: float = 0.1
     min_pause_s: float = 0.1
     padding_s: float = 0.05
-    max_speech_s: float = math.inf
+    max_speech_s: float | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold < 1:
@@ -36,7 +36,7 @@ class SegmentRules:
         ):
             if not 0 <= seconds < math.inf:
                 raise EarwiseError(f"The {name} must be 0 seconds or more, got {seconds}.")
-        if not self.max_speech_s >= _LEAST_LIMIT_S:
+        if self.max_speech_s is not None and not self.max_speech_s >= _LEAST_LIMIT_S:
             raise EarwiseError(
                 f"The longest speech must be {_LEAST_LIMIT_S} s or more, got {self.max_speech_s}."
             )
@@ -49,7 +49,7 @@ class SegmentRules:
 
     def segments(self, probability: np.ndarray, duration_s: float) -> list[tuple[float, float]]:
         """Ordered (start, end) pairs in seconds, to the millisecond, within the recording."""
-        spans = runs(probability >= self.hold)
+        spans = runs(probability >= (hold := self.hold))
         if len(spans):  # each slice also holds the gap that follows, which is lower
             spans = spans[np.maximum.reduceat(probability, spans[:, 0]) >= self.threshold]
 
@@ -61,11 +61,13 @@ class SegmentRules:
         spans = bridge(np.minimum(spans * _MS_PER_FRAME, last_ms), pause_ms)
         spans = spans[spans[:, 1] - spans[:, 0] >= max(shortest_ms, 1)]
         spans = bridge(np.clip(spans + np.array([-padding_ms, padding_ms]), 0, last_ms), pause_ms)
-        limit_ms = math.floor(1000 * min(self.max_speech_s, 2 * duration_s) + 1e-6)
+        limit_ms = math.floor(1000 * min(self.max_speech_s or math.inf, 2 * duration_s) + 1e-6)
         return [
             (start / 1000, end / 1000)
             for span in spans.tolist()
             for start, end in itertools.pairwise(_cuts(probability, span, limit_ms, padding_ms))
+            # A piece may lie wholly in a pause that was bridged.
+            if probability[start // _MS_PER_FRAME : -(-end // _MS_PER_FRAME)].max() >= hold
         ]
 
 

@@ -80,6 +80,11 @@ const actions = {
 };
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
 
+byId("worst")?.addEventListener("click", ({ target }) => {
+  byId("skip").checked = false; // it lies in a pause
+  seek(Number(target.dataset.time), true);
+});
+
 const nudge = (share) => () => seek(timeline.position + share * timeline.span);
 const keys = {
   " ": toggle, p: actions.previous, n: actions.next, s: () => byId("skip").click(),
