@@ -9,8 +9,8 @@ import numpy as np
 from earwise.brain.chunks import Chunk, used_locations
 from earwise.brain.grams import pair_order, patch_distances
 from earwise.brain.names import find, listed
-from earwise.brain.rdms import Distance, crossnobis, pairs_among, whitener
-from earwise.brain.residuals import Residuals
+from earwise.brain.rdms import Distance, crossnobis, pairs_among
+from earwise.brain.residuals import Covariance, Residuals
 from earwise.brain.space import Space
 from earwise.brain.subjects import Dissimilarities, Responses, Subject
 from earwise.errors import EarwiseError
@@ -172,9 +172,10 @@ class Stretch:
                 matched.refuse("there is no noise to whiten", place, samples.start)
         if self._whitening == "full":
             rdms = out[: len(chunk.rows), : len(order := pair_order(n_conditions))]
+            covariance = Covariance(noise, spread)
             for row, flags in zip(rdms, (chunk.sums.members > 0) & present, strict=True):
-                white = values[flags].T @ whitener(noise[:, flags].astype(float))
-                row[:] = crossnobis(white.swapaxes(0, 1))[order]
+                white = np.tensordot(values[flags], covariance.whitener(flags), (0, 0))
+                row[:] = crossnobis(white.transpose(1, 2, 0, 3))[order]
             return rdms
 
         if self._whitening == "diagonal":

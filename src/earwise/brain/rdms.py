@@ -12,6 +12,7 @@ from earwise.errors import EarwiseError
 
 Distance = Literal["correlation", "euclidean", "crossnobis"]
 DISTANCES = get_args(Distance)
+_CACHED_VALUES = 100_000
 
 
 def n_pairs(n_conditions: int) -> int:
@@ -91,20 +92,6 @@ def crossnobis(patterns: ArrayLike, precision: ArrayLike | None = None) -> np.nd
     return _from_products(products) / (n_folds * (n_folds - 1) * folds.shape[2])
 
 
-def whitener(residuals: np.ndarray) -> np.ndarray:
-    """What to multiply rows like those of `residuals` by, so that their noise is white.
-
-    The correlations are shrunk towards 0 by the rule of Schäfer and Strimmer (2005).
-    """
-    n, spread = len(residuals), np.sqrt(np.mean(np.square(residuals), axis=0))
-    unit = residuals / spread
-    correlation, apart = unit.T @ unit / n, ~np.eye(len(spread), dtype=bool)
-    variance = (np.square(unit).T @ np.square(unit) / n - correlation**2) / n
-    shrinkage = np.clip(variance[apart].sum() / (np.sum(correlation[apart] ** 2) or 1), 1e-3, 1)
-    correlation[apart] *= 1 - shrinkage
-    return np.linalg.inv(np.linalg.cholesky(correlation)).T / spread[:, None]
-
-
 def ranked(rdms: np.ndarray) -> np.ndarray:
     """Rows of ranks whose dot products are Spearman's correlations."""
     rows = rdms.reshape(-1, rdms.shape[-1])
@@ -129,18 +116,22 @@ def compare(a: ArrayLike, b: ArrayLike, method: str = "spearman") -> np.ndarray:
 
 def ceiling_of(ranks: list[np.ndarray]) -> np.ndarray:
     """`noise_ceiling` for each subject's ranked RDMs, shape (n_rdms, n_pairs), as (2, n_rdms)."""
+    step = max(_CACHED_VALUES // ranks[0].shape[1], 1)
+    batches = ([own[at : at + step] for own in ranks] for at in range(0, len(ranks[0]), step))
+    return np.hstack(list(map(_ceilings, batches)))
+
+
+def _ceilings(ranks: list[np.ndarray]) -> np.ndarray:
     plain = list(map(_whole_ranks, ranks))
     total = functools.reduce(np.add, plain)
 
     def fit(own: np.ndarray, pooled: np.ndarray) -> np.ndarray:
-        return np.einsum("ij,ij->i", own, pooled, dtype=float)
+        return (own[:, None] @ pooled[..., None]).ravel()
 
-    everyone = ranked(total)
-    bounds = [
-        (fit(own, ranked(total - whole)), fit(own, everyone))
-        for own, whole in zip(ranks, plain, strict=True)
-    ]
-    return np.mean(bounds, axis=0)
+    lower = [fit(own, standardise_ranks(total - x)) for own, x in zip(ranks, plain, strict=True)]
+    standardise_ranks(total)
+    bounds = [(low, fit(own, total)) for low, own in zip(lower, ranks, strict=True)]
+    return np.mean(bounds, axis=0, dtype=float)
 
 
 def _whole_ranks(ranks: np.ndarray) -> np.ndarray:
@@ -159,5 +150,5 @@ def noise_ceiling(rdms: ArrayLike) -> tuple[float, float]:
         raise EarwiseError(
             "A noise ceiling needs an RDM for each of 2 or more subjects, none constant."
         )
-    lower, upper = ceiling_of(list(ranked(subjects)[:, None].astype(float))).ravel().tolist()
+    lower, upper = ceiling_of(list(ranked(subjects)[:, None])).ravel().tolist()
     return lower, upper

@@ -45,3 +45,25 @@ class Residuals:
             )
         chosen = self._rows[apart_s >= min(_APART_S, apart_s.max() / 2)]
         return chosen.reshape(-1, chosen.shape[2])
+
+
+class Covariance:
+    """Of (n_residuals, n_locations). Found once, and then shrunk within each patch."""
+
+    def __init__(self, residuals: np.ndarray, spread: np.ndarray) -> None:
+        n, self._spread = len(residuals), np.where(spread > 0, spread, 1)
+        unit = residuals / self._spread
+        squares, self._correlation = np.square(unit), unit.T @ unit / n
+        self._variance = (squares.T @ squares / n - self._correlation**2) / n
+
+    def whitener(self, members: np.ndarray) -> np.ndarray:
+        """What to multiply rows of these locations by, so that their noise is white.
+
+        The correlations are shrunk towards 0 by the rule of Schäfer and Strimmer (2005).
+        """
+        cells = np.ix_(members, members)
+        correlation, variance = self._correlation[cells], self._variance[cells]
+        apart = ~np.eye(len(correlation), dtype=bool)
+        shrinkage = variance[apart].sum() / (np.sum(correlation[apart] ** 2) or 1)
+        correlation[apart] *= 1 - np.clip(shrinkage, 1e-3, 1)
+        return np.linalg.inv(np.linalg.cholesky(correlation)).T / self._spread[members, None]
