@@ -123,11 +123,12 @@ def test_a_write_that_fails_midway_leaves_nothing_and_is_one_line(start, tmp_pat
     )
 
 
-def test_a_task_that_kills_its_worker_fails_alone():
+@pytest.mark.parametrize("at_once", [1, 3])
+def test_a_task_that_kills_its_worker_fails_alone(at_once):
     def half(number):
         return os._exit(1) if number == 5 else number / 2
 
-    found = list(Workers(2).isolated(half, range(20)))
+    found = list(Workers(2).isolated(half, range(20), at_once))
     assert sorted(found) == [(n, None if n == 5 else n / 2) for n in range(20)]
 
 

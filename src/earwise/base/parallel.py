@@ -47,12 +47,12 @@ class Workers:
             yield from _run(function, tasks, self.jobs or -1, "generator")
 
     def isolated(
-        self, function: Callable[[T], R], tasks: Sequence[T]
+        self, function: Callable[[T], R], tasks: Sequence[T], at_once: int = 1
     ) -> Generator[tuple[int, R | None], None, None]:
         """Each task's number and result, as they finish, from other processes.
 
         The result is None for a task that kills its worker even when it runs alone. One task, or
-        one job, runs in this process.
+        one job, runs in this process. A worker takes `at_once` tasks at a time.
         """
         import joblib
 
@@ -67,7 +67,7 @@ class Workers:
 
             work = functools.partial(_numbered, function)
             with contextlib.suppress(_WorkerDiedError), self._backend("loky"):
-                for number, result in _run(work, noted(), n_jobs, "generator_unordered"):
+                for number, result in _run(work, noted(), n_jobs, "generator_unordered", at_once):
                     del left[number]
                     yield number, result
 
@@ -102,13 +102,17 @@ class Workers:
                 raise _WorkerDiedError("A worker died, perhaps for lack of memory.") from None
 
 
-def _run(function: Callable[[T], R], tasks: Iterable[T], n_jobs: int, order: str) -> Iterator[R]:
+def _run(
+    function: Callable[[T], R], tasks: Iterable[T], n_jobs: int, order: str, at_once: int = 1
+) -> Iterator[R]:
     import joblib
 
     # Bound arguments travel with each task. Dask would otherwise leave them on one worker, and
     # lose them if it died.
     calls = (joblib.delayed(functools.partial(function, task))() for task in tasks)
-    results = joblib.Parallel(n_jobs, return_as=order, batch_size=1, pre_dispatch="4*n_jobs")(calls)
+    results = joblib.Parallel(
+        n_jobs, return_as=order, batch_size=at_once, pre_dispatch=f"{4 * at_once}*n_jobs"
+    )(calls)
     try:
         for result in results:  # noqa: UP028, since `yield from` would close it before `finally`
             yield result

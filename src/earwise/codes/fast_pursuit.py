@@ -31,17 +31,20 @@ from earwise.codes.kernels import Kernels
 _NOTICEABLE = 0.003  # as a share of the threshold
 _N_TIERS = 24  # spikes are sorted by size into octaves above the threshold
 _GROUP = 2 * LANES  # cells
-_PASSES = 2  # the second starts from fresh correlations, and takes what the first overlooked
 
 
 class FastPursuit:
-    """Safe to share between threads."""
+    """Safe to share between threads.
+
+    Unless it is `hasty`, a second pass starts from fresh correlations, and takes the few spikes
+    that the first overlooked.
+    """
 
     dtype: type = np.float32
     block_s = 4.0
 
-    def __init__(self, kernels: Kernels) -> None:
-        self._lengths = kernels.lengths
+    def __init__(self, kernels: Kernels, hasty: bool = False) -> None:
+        self._lengths, self._n_passes = kernels.lengths, 1 if hasty else 2
         self._waveforms = np.pad(kernels.padded, ((0, 0), (0, LANES))).astype(np.float32)
         self._correlate = Correlator(kernels, np.float32)
         values, zero = overlaps(kernels)
@@ -63,7 +66,7 @@ class FastPursuit:
         width = n_cells * CELL + LANES  # an odd number of cache lines, so rows do not collide
         correlations = aligned_zeros(len(self._lengths), width)
         count = 0
-        for _ in range(_PASSES):
+        for _ in range(self._n_passes):
             self._correlate(residual, correlations[:, :n_onsets])
             found = _pursue(
                 correlations, residual, self._waveforms, self._lengths, self._overlap,

@@ -18,8 +18,8 @@ _MOST_SPIKES_PER_SAMPLE = 16
 
 
 @functools.lru_cache(maxsize=4)
-def _prepared(kernels: Kernels, exact: bool) -> ExactPursuit | FastPursuit:
-    return ExactPursuit(kernels) if exact else FastPursuit(kernels)
+def _prepared(kernels: Kernels, exact: bool, hasty: bool) -> ExactPursuit | FastPursuit:
+    return ExactPursuit(kernels) if exact else FastPursuit(kernels, hasty)
 
 
 class Encoder:
@@ -29,10 +29,12 @@ class Encoder:
     residual always add up to the sound. A kernel may begin before the sound or end after it.
     """
 
-    def __init__(self, kernels: Kernels, threshold_db: float, *, exact: bool = False) -> None:
+    def __init__(
+        self, kernels: Kernels, threshold_db: float, *, exact: bool = False, hasty: bool = False
+    ) -> None:
         if not -40 <= threshold_db <= 200:
             raise EarwiseError(f"threshold_db must be from -40 to 200 dB, got {threshold_db}.")
-        self._pursue, self._threshold = _prepared(kernels, exact), to_pascals(threshold_db)
+        self._pursue, self._threshold = _prepared(kernels, exact, hasty), to_pascals(threshold_db)
         self._reach = int(kernels.lengths.max()) - 1
         self._block = max(int(self._pursue.block_s * RATE_HZ), 8 * self._reach)
         self._start = -self._reach  # the time of the residual's first sample
@@ -72,9 +74,15 @@ class Encoder:
         self._residual, self._start = self._residual[n_samples:], self._start + n_samples
 
 
-def encode(pascals: np.ndarray, kernels: Kernels, threshold_db: float = THRESHOLD_DB) -> np.ndarray:
+def encode(
+    pascals: np.ndarray,
+    kernels: Kernels,
+    threshold_db: float = THRESHOLD_DB,
+    *,
+    hasty: bool = False,
+) -> np.ndarray:
     """The spikes of one channel in memory."""
-    encoder = Encoder(kernels, threshold_db)
+    encoder = Encoder(kernels, threshold_db, hasty=hasty)
     return np.concatenate([*encoder.push(pascals), encoder.finish()])
 
 

@@ -15,6 +15,7 @@ from earwise.errors import DiskFullError, EarwiseError
 from earwise.listening.journal import Journal
 from earwise.sound.sources import Progress, is_pipe
 
+_BYTES_AT_ONCE = 2_000_000
 _CRASHED = "it stops the process that reads it, perhaps for lack of memory."
 
 
@@ -71,7 +72,9 @@ class Batch:
         work = functools.partial(_attempt, self._job, self._here, progress if alone else None)
         sizes = [1 + (self._stamps[number] or [0])[0] for number in numbers]
         n_bytes, total = 0, sum(sizes)
-        finished = workers.isolated(work, [self.tasks[number] for number in numbers])
+        # Sending small files one by one would cost a twentieth of the time.
+        at_once = max(min(_BYTES_AT_ONCE // max(sizes, default=1), len(sizes) // 200, 8), 1)
+        finished = workers.isolated(work, [self.tasks[number] for number in numbers], at_once)
         with contextlib.closing(finished):
             while n_shown < len(self.tasks):
                 if n_shown not in self._left:

@@ -92,7 +92,7 @@ def _density(pascals: np.ndarray) -> np.ndarray:
     faded, kernels, n_frames = pascals.copy(), Kernels.gammatones(), len(pascals) // HOP
     faded[:HOP] *= _FADE
     faded[-HOP:] *= _FADE[::-1]
-    counts = np.bincount(frames_of(encode(faded, kernels), kernels), minlength=n_frames)
+    counts = np.bincount(frames_of(encode(faded, kernels, hasty=True), kernels), minlength=n_frames)
     return per_second(counts[1 : n_frames - 1])
 
 

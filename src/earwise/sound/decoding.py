@@ -73,7 +73,7 @@ class Decoder:
         if start[8:12] == b"WAVE" and not self._live:
             # Small packets cost more than their decoding, and a large first one has to be searched
             # for other codecs, which costs more than decoding a short file.
-            size = np.clip(os.fstat(file.fileno()).st_size // 64, 4096, 32768)
+            size = np.clip(os.fstat(file.fileno()).st_size // 64, 8192, 32768)
             options = {"max_size": str(size), "max_probe_packets": "1"}
         try:
             self._container = self._resources.enter_context(
