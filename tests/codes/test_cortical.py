@@ -122,6 +122,7 @@ def test_the_command(earwise_command, tmp_path):
     earwise_command("features", "cortical", DATA / "cori.opus", "--rates", "4,8", "--average", 1)
     expected = earwise.cortical(DATA / "cori.opus", rates_hz=[4, 8], average_s=1)
     with np.load(tmp_path / "cori.cortical.npz") as saved:
-        np.testing.assert_array_equal(saved["values"], expected.values)
+        # The command works on one thread, and a matrix product rounds otherwise on several.
+        np.testing.assert_allclose(saved["values"], expected.values, rtol=1e-5)
         assert saved["rates_hz"].tolist() == [-4, -8, 4, 8]
     assert earwise_command("features", "cortical", DATA / "cori.opus", "-o", "a.png").exit_code == 0

@@ -22,11 +22,12 @@ def spoken(voice="john"):
 
 def test_mfcc_against_a_frame_by_frame_calculation():
     x = phrase("cori")[:8000].astype(float)
-    padded = signal.lfilter([1, -0.97], 1, np.pad(x / np.sqrt(np.mean(x**2)), 200))
+    frames = [np.pad(x / np.sqrt(np.mean(x**2)), 200)[160 * i :][:400] for i in range(50)]
+    frames = [signal.lfilter([1, -0.97], 1, np.r_[each[0], each])[1:] for each in frames]
     mel = 1127 * np.log(1 + np.arange(257) * 16000 / 512 / 700)
     edges = np.linspace(0, mel[-1], 28)
     bank = np.array([np.interp(mel, edges[i : i + 3], [0, 1, 0]) for i in range(26)])
-    spectra = [abs(np.fft.rfft(padded[160 * i :][:400] * np.hamming(400), 512)) for i in range(50)]
+    spectra = [abs(np.fft.rfft(each * np.hamming(400), 512)) for each in frames]
     expected = fft.dct(np.log(spectra @ bank.T + 1), norm="ortho")[:, 1:13]
     assert mfcc(x).shape == (50, 36)
     np.testing.assert_allclose(mfcc(x)[:, :12], expected - expected.mean(axis=0), atol=1e-4)

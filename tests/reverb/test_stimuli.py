@@ -116,5 +116,5 @@ def test_the_command_overwrites_no_input(earwise_command, tmp_path):
     done = earwise_command(
         "stimuli", "a.wav", "--times", 0.1, 0.2, 0.3, "--far", "a.dry.wav", "-o", "."
     )
-    assert "a recording to be read" in done.stderr
+    assert "a file to be read" in done.stderr
     assert (tmp_path / "a.dry.wav").read_bytes() == before

@@ -58,7 +58,9 @@ def test_memory_grows_only_by_the_results(tmp_path):
         tracemalloc.stop()
         return peak
 
-    _, short, long = map(peak_bytes, (1, 11, 44))  # from 11 minutes, the sample of noise is full
+    _, short, long = map(
+        peak_bytes, (1, 22, 55)
+    )  # by 22 minutes, the samples that are kept are full
     assert long - short < 4 * (33 * 6000 * 4)  # the samples would be 160 times the probabilities
 
 
