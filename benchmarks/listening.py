@@ -11,6 +11,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -18,13 +19,14 @@ import numpy as np
 
 from benchmarks import material
 from benchmarks.tables import print_table
-from benchmarks.timing import COMMAND, run_command
+from benchmarks.timing import COMMAND, race, run_command
 from earwise.sound.activity import FRAMES_PER_S, runs
 from earwise.sound.scenes import HOP, RATE_HZ, SceneMixer
 from earwise.sound.writing import writing
 from earwise.speech.segments import SegmentRules
 from training.corpus import corpus_options, read_rooms, read_sounds, read_speech
 
+_MODES = ((), ("--speech-only",))
 _LATEST_S = 0.5  # an event later than this after a label's edge is not about that edge
 
 
@@ -43,15 +45,23 @@ def report_corpora(scenes: np.ndarray, folder: Path) -> None:
         _write(folder / f"clips/{number}.wav", [scene])
     for number, some in enumerate(scenes[:1200].reshape(200, -1)):
         _write(folder / f"files/{number}.wav", [some])
-    for title, path, seconds in (
-        ("One file of 2.8 h", long, 10_000),
-        ("200 files of 30 s", folder / "files", 6_000),
-        ("2,000 clips of 5 s", folder / "clips", 10_000),
-    ):
+    corpora = {
+        "One file of 2.8 h": (long, 10_000),
+        "200 files of 30 s": (folder / "files", 6_000),
+        "2,000 clips of 5 s": (folder / "clips", 10_000),
+    }
+    jobs = {
+        (title, flags, n): partial(run_command, "listen", path, "--json", "-j", n, *flags)
+        for title, (path, _) in corpora.items()
+        for flags in _MODES
+        for n in (1, 2)
+    }
+    runs_per_s = race(jobs, 1, rounds=3)
+    for title, (_, seconds) in corpora.items():
         rows[title] = []
-        for flags in ([], ["--speech-only"]):
-            one, two = (run_command("listen", path, "--json", "-j", n, *flags)[0] for n in (1, 2))
-            rows[title] += [f"{seconds / one:,.0f}", f"{seconds / two:,.0f} ({one / two:.2f}×)"]
+        for flags in _MODES:
+            one, two = (seconds * runs_per_s[title, flags, n] for n in (1, 2))
+            rows[title] += [f"{one:,.0f}", f"{two:,.0f} ({two / one:.2f}×)"]
     columns = ["One core", "Two", "Speech only, one core", "Two"]
     print_table("Whole runs of `earwise listen`, × real time", columns, rows)
 

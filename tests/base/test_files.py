@@ -1,7 +1,8 @@
 import pytest
 
 from earwise import EarwiseError
-from earwise.base.files import replacing, short_names
+from earwise.base.files import replacing
+from earwise.base.naming import short_names
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_no_litter(tmp_path):

@@ -6,7 +6,6 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 from earwise import brain
-from earwise.brain import fits as fits_module
 from earwise.brain.ranks import standardise_ranks
 from earwise.errors import EarwiseError, EarwiseWarning
 from tests.brain.material import LAGS_S, experiment, over_lags, slow_rdms, spearman
@@ -157,8 +156,9 @@ def test_whitened_noise_has_no_distances(whitening):
 def test_any_division_of_the_work_and_any_interruption_give_the_same_maps(tmp_path, monkeypatch):
     models, subjects, space = experiment()
     whole = brain.searchlight(models, subjects, space, lags_s=LAGS_S, jobs=1).r
-    for name, value in {"_MOST_PATCHES": 10, "_STRETCH_VALUES": 3000, "_CHECKPOINT_S": -1}.items():
-        monkeypatch.setattr(fits_module, name, value)
+    small = {"fits._MOST_PATCHES": 10, "jobs._STRETCH_VALUES": 3000, "jobs._CHECKPOINT_S": -1}
+    for name, value in small.items():
+        monkeypatch.setattr(f"earwise.brain.{name}", value)
     options, seen = {"lags_s": LAGS_S, "checkpoint": tmp_path / "c.npz", "jobs": 2}, []
 
     def interrupt(done, _):

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from earwise.base.files import make_folder, short_names
+from earwise.base.files import make_folder
+from earwise.base.naming import short_names
 from earwise.base.pictures import save_picture
 from earwise.base.text import write_table
 from earwise.brain.models import FRAME_S

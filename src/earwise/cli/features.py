@@ -10,7 +10,8 @@ from typing import Any
 import click
 import numpy as np
 
-from earwise.base.files import make_folder, mirrored_names, require_destination, require_suffix
+from earwise.base.files import make_folder, require_destination, require_suffix
+from earwise.base.naming import mirrored_names
 from earwise.base.parallel import Workers
 from earwise.cli.batch import given_paths, running
 from earwise.cli.options import F, calibration_options, corpus_options, numbers

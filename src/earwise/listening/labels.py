@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from earwise.base.files import replacing, require_suffix, short_names
+from earwise.base.files import replacing, require_suffix
+from earwise.base.naming import short_names
 from earwise.base.text import path_cell, write_table, writing_text
 from earwise.errors import EarwiseError
 from earwise.listening.digest import Record

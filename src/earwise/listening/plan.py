@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from earwise.base.files import mirrored_names, require_destination, require_suffix
+from earwise.base.files import require_destination, require_suffix
+from earwise.base.naming import mirrored_names
 from earwise.errors import EarwiseError
 from earwise.listening import tables
 from earwise.listening.batch import Task

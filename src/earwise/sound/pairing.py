@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from earwise.base.files import short_names
+from earwise.base.naming import short_names
 from earwise.errors import EarwiseError
 from earwise.sound.label_files import SUFFIXES, Spans, read_labels
 
