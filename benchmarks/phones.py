@@ -23,10 +23,10 @@ from training.aligned_speech import Aligned, align
 Decoder = Callable[[Path], np.ndarray]
 
 
-def gaussian_states(path: Path, weight: float = BIGRAM_WEIGHT) -> np.ndarray:
+def gaussian_states(path: Path) -> np.ndarray:
     """The Gaussian HMM, given the network's bigram."""
     recogniser, bigram = earwise.Recogniser.default(), earwise.SpeechNetwork.default().bigram
-    graph, _ = in_states(phone_loop(weight * bigram), UNTIED, recogniser.phones.stay)
+    graph, _ = in_states(phone_loop(BIGRAM_WEIGHT * bigram), UNTIED, recogniser.phones.stay)
     scores = recogniser.models[0].log_likelihoods(mfcc(mono(path)))
     return on_frames(graph.states[viterbi(graph, scores)[1]], len(scores))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earwise.base.files import replacing
-from earwise.ear.mel import FBK_BANDS, HOP, WINDOW, fbk
+from earwise.ear.mel import FBK_BANDS, HOP, WINDOW, count_frames, fbk
 from earwise.errors import EarwiseError
 from earwise.phones.corpus import Transcribed
 from earwise.phones.network import on_frames, reach
@@ -45,7 +45,7 @@ def align(corpus: Sequence[Transcribed]) -> list[Aligned]:
         except EarwiseError as error:
             print(f"Left out {path.name}: {error}", file=sys.stderr)
             continue
-        n_frames = (len(mono(path)) - WINDOW) // HOP + 1
+        n_frames = count_frames(len(mono(path)))
         found.append(Aligned(path, talker, on_frames(states, n_frames).astype(np.int16)))
     return found
 

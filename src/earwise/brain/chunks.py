@@ -12,9 +12,7 @@ class Chunk(NamedTuple):
     rows: np.ndarray  # its patches
     used: np.ndarray  # their members, as indices into `used_locations`
     sums: SharedSums
-    islands: (
-        np.ndarray
-    )  # for each of those, a number that it shares with all that patches link it to
+    islands: np.ndarray  # for each of those, a number shared with all that patches link it to
 
 
 def used_locations(space: Space) -> np.ndarray:

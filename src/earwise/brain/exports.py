@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 def export(maps: "Maps", folder: str | os.PathLike[str]) -> None:
     make_folder(place := Path(folder))
-    fits, r = maps.fits, maps.r
+    fits, r, peaks = maps.fits, maps.r, maps.peaks
     maps.save(place / "maps.npz")
-    write_table(place / "peaks.csv", maps.peaks[0]._fields, maps.peaks)
+    write_table(place / "peaks.csv", peaks[0]._fields, peaks)
     rows = (
         (
             fits.models[m],
@@ -55,13 +55,14 @@ def export(maps: "Maps", folder: str | os.PathLike[str]) -> None:
 def _write_hemisphere(maps: "Maps", side: str, folder: Path) -> None:
     """Lag stands in for time. A label holds the vertices ever significant, with their least p."""
     space, lags_s = maps.fits.space, maps.fits.lags_s
-    rows, number = space.rows_of(side), {name: i for i, name in enumerate(space.locations)}
+    rows = space.rows_of(side)
+    kinds = {"r": maps.r, "t": maps.t, "tfce": maps.tfce, "p": maps.p}
     vertices = np.array([int(space.names[row].partition(":")[2]) for row in rows])
-    positions_mm = space.positions_mm[[number[space.names[row]] for row in rows]]
+    positions_mm = space.positions_mm[space.centres()[rows]]
     step_s = lags_s[1] - lags_s[0] if len(lags_s) > 1 else FRAME_S
     names = short_names([re.sub(r"\W+", "_", model) for model in maps.fits.models])
     for model, name in enumerate(names):
-        for kind, values in (("r", maps.r), ("t", maps.t), ("tfce", maps.tfce), ("p", maps.p)):
+        for kind, values in kinds.items():
             path = folder / f"{name}-{kind}-{side}.stc"
             write_estimate(path, vertices, lags_s[0], step_s, values[model, rows])
         least = maps.p[model, rows].min(axis=1)

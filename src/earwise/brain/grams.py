@@ -14,6 +14,7 @@ import numpy as np
 
 from earwise.base.jit import inline, kernel
 from earwise.base.simd import LANES, aligned_zeros, fma, load, splat, store, store_at
+from earwise.brain.rdms import n_pairs
 from earwise.brain.sums import SharedSums
 
 _ROWS = 8  # of a tile; its columns are one vector
@@ -37,8 +38,7 @@ def in_vectors(values: np.ndarray) -> np.ndarray:
 
 def new_distances(n_patches: int, n_conditions: int) -> np.ndarray:
     """Room for `patch_distances`: whole vectors are written, so each row has one to spare."""
-    n_pairs = n_conditions * (n_conditions - 1) // 2
-    return np.empty((n_patches, n_pairs + LANES), np.float32)
+    return np.empty((n_patches, n_pairs(n_conditions) + LANES), np.float32)
 
 
 def patch_distances(

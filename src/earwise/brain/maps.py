@@ -118,13 +118,14 @@ class Maps(Pictured):
     @property
     def peaks(self) -> list[Peak]:
         fits, r, peaks = self.fits, self.r, []
+        significant, sizes = self.significant, self.sizes()
         for number, scores in enumerate(self.tfce if self.permute == "signs" else r):
-            if (sure := self.significant[number]).any():
+            if (sure := significant[number]).any():
                 scores = np.where(sure, r[number], -np.inf)
             row, lag = np.unravel_index(scores.argmax(), scores.shape)
             values = (float(each[number, row, lag]) for each in (r, self.t, self.p))
             where = fits.models[number], fits.space.names[row], float(fits.lags_s[lag])
-            peaks.append(Peak._make([*where, *values, int(self.sizes()[number].max())]))
+            peaks.append(Peak._make([*where, *values, int(sizes[number].max())]))
         return peaks
 
     def contrast(self, better: str, worse: str, **options: Any) -> "Maps":

@@ -122,8 +122,7 @@ def _draw_view(
     """Draw the lag with the most significant places, and return it."""
     from matplotlib.collections import PolyCollection
 
-    number = {name: i for i, name in enumerate(space.locations)}
-    centres = np.array([number[name] for name in space.names])
+    centres = space.centres()
     lag = widest_lag(r[np.isfinite(view[centres, 0])])
     colours, own = np.full((len(view), 3), 0.9), r[:, lag or 0]
     colours[centres] = np.where(np.isnan(own)[:, None], 0.7, scale.to_rgba(own)[:, :3])

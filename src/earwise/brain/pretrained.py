@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from earwise.base.extras import optional
-from earwise.ear.mel import HOP, RATE_HZ, WINDOW
+from earwise.ear.mel import HOP, RATE_HZ, WINDOW, count_frames
 from earwise.errors import EarwiseError
 from earwise.phones.network import Layer
 from earwise.sound.scenes import mono
@@ -67,7 +67,7 @@ class Pretrained:
         samples = mono(sound)
         if not WINDOW <= len(samples) <= _LONGEST_S * RATE_HZ:
             raise EarwiseError(f"{self._name}: a sound must last from 25 ms to {_LONGEST_S} s.")
-        frames = np.arange((len(samples) - WINDOW) // HOP + 1)[: self._n_frames]
+        frames = np.arange(count_frames(len(samples)))[: self._n_frames]
         if self._causal:
             values = np.stack([self._last(samples[: WINDOW + k * HOP], k) for k in frames], axis=1)
         else:

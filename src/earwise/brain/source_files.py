@@ -14,6 +14,7 @@ from earwise.brain.space import HEMISPHERES
 from earwise.brain.subjects import Responses, Stored
 from earwise.errors import EarwiseError
 
+_ESTIMATES = "[!.]*-[lr]h.stc"
 _HEAD = np.dtype([("start_ms", ">f4"), ("step_ms", ">f4"), ("n_vertices", ">u4")])
 
 
@@ -72,13 +73,13 @@ class _Estimates(Stored):
 
 def _conditions_in(folder: Path) -> dict[str, dict[str, Path]]:
     found: dict[str, dict[str, Path]] = {}
-    for path in sorted(folder.glob("[!.]*-[lr]h.stc")):
+    for path in sorted(folder.glob(_ESTIMATES)):
         found.setdefault(path.name[:-7], {})[path.name[-6:-4]] = path
     return found
 
 
 def holds_estimates(folder: Path) -> bool:
-    return any(folder.glob("[!.]*-[lr]h.stc"))
+    return any(folder.glob(_ESTIMATES))
 
 
 def read_estimates(folder: Path) -> Responses:

@@ -184,6 +184,11 @@ class Space:
         require_choice("hemisphere", hemisphere, HEMISPHERES)
         return np.flatnonzero([name.startswith(f"{hemisphere}:") for name in self.names])
 
+    def centres(self) -> np.ndarray:
+        """On a mesh or among sensors, the index in `locations` of each patch's centre."""
+        number = {name: i for i, name in enumerate(self.locations)}
+        return np.array([number[name] for name in self.names])
+
     def to_arrays(self) -> dict[str, Any]:
         sizes = [len(patch) for patch in self.patches]
         return vars(self) | {"patches": np.concatenate(self.patches), "patch_sizes": sizes}

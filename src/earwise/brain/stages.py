@@ -19,7 +19,7 @@ from earwise.brain.rdms import DISTANCES, Distance
 from earwise.codes.cortical import cortical
 from earwise.codes.spikes import spike_code
 from earwise.ear.excitation import drnl
-from earwise.ear.mel import HOP, RATE_HZ, WINDOW
+from earwise.ear.mel import RATE_HZ, count_frames
 from earwise.ear.spectrogram import auditory_spectrogram
 from earwise.errors import EarwiseError
 from earwise.phones.network import LAYERS, Layer, SpeechNetwork
@@ -108,7 +108,7 @@ def model_rdms(
     require_choice("distance", distance, DISTANCES[:2])
     sounds = _sounds(words, conditions)
     shortest = min(sounds, key=lambda name: sounds[name].duration_s)
-    most = max((sounds[shortest].samples.shape[1] - WINDOW) // HOP + 1, 0)
+    most = count_frames(sounds[shortest].samples.shape[1])
     if n_frames is not None:
         require_count("n_frames", n_frames, 1)
     if most < (n_frames or 1):

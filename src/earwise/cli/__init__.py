@@ -40,9 +40,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="earwise", prog_name="earwise")
 def main() -> None:
     """Machine listening built on models of human hearing."""
-    atexit.register(
-        gc.freeze
-    )  # collecting Numba's objects on the way out takes a third of a second
+    atexit.register(gc.freeze)  # collecting Numba's objects at the end takes a third of a second
 
 
 main.add_command(listen)

@@ -11,11 +11,10 @@ import click
 import numpy as np
 
 from earwise.base.files import make_folder, require_destination, require_suffix
-from earwise.base.naming import mirrored_names
 from earwise.base.parallel import Workers
 from earwise.cli.batch import given_paths, running
 from earwise.cli.options import F, calibration_options, corpus_options, numbers
-from earwise.cli.terminal import complain, printable, say
+from earwise.cli.terminal import clear_bars, complain, printable
 from earwise.errors import EarwiseError
 from earwise.sound.folders import find_recordings
 
@@ -170,7 +169,7 @@ def _write_each(
     from earwise.listening import tables
     from earwise.listening.batch import Task, stamp
     from earwise.listening.corpus import save_features
-    from earwise.listening.plan import names_a_folder
+    from earwise.listening.plan import is_corpus, names_a_folder, output_names
 
     given, place, journal = given_paths(paths, lists), Path(output), None
     recordings = find_recordings(given)
@@ -179,11 +178,10 @@ def _write_each(
     if names_a_folder(output):
         suffix = require_suffix(f"--format .{extension.lstrip('.')}", suffixes)
         targets = [
-            place / f"{name}.{kind}{suffix}"
-            for name in mirrored_names(recordings, [*given, *filter(os.path.isfile, lists)])
+            place / f"{name}.{kind}{suffix}" for name in output_names(recordings, given, lists)
         ]
         make_folder(place)
-        if len(recordings) > 1 or lists or os.path.isdir(given[0]):
+        if is_corpus(recordings, given, lists):
             journal = place / f".{kind}{suffix}.earwise"
     elif len(recordings) > 1:
         raise EarwiseError(f"{output}: give a folder for {len(recordings)} recordings.")
@@ -204,11 +202,12 @@ def _write_each(
         for warning in warnings:
             complain("warning", f"{task.name}: {warning}")
         line = json.dumps(record(task, warnings)) if as_json else printable(str(task.outputs[kind]))
-        say(lambda: click.echo(line))
+        clear_bars()
+        click.echo(line)
 
     marks = [(n, np.asarray(v).tolist()) for n, v in sorted(chosen.items()) if n != "kernels"]
     marks.append(("kernels", read and (read, stamp(read))))
     job = functools.partial(save_features, functools.partial(model, **chosen))
     with running(job, tasks, marks, journal, Workers(jobs, scheduler), show) as batch:
-        if index and not batch.n_failed == len(tasks) == 1:
+        if index and not batch.failed_alone:
             tables.write_records(index, (record(*each) for each in batch.outcomes()), ["output"])

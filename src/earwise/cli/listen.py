@@ -14,7 +14,7 @@ from earwise.base.files import make_folder
 from earwise.base.parallel import Workers
 from earwise.cli.batch import given_paths, running
 from earwise.cli.options import F, calibration_options, corpus_options, seconds
-from earwise.cli.terminal import complain, say
+from earwise.cli.terminal import clear_bars, complain
 from earwise.listening import DEMO
 from earwise.sound.calibration import KnownLevels
 from earwise.speech.segments import SegmentRules
@@ -130,11 +130,13 @@ def _listen_to_files(
         for warning in digest.record["warnings"]:
             complain("warning", f"{task.name}: {warning}")
         if as_json:
-            say(lambda: click.echo(json.dumps(digest.record)))
+            clear_bars()
+            click.echo(json.dumps(digest.record))
         elif not (work.journal and (output or work.overview)):
             from earwise.cli.summary import print_summary
 
-            say(lambda: print_summary(digest))
+            clear_bars()
+            print_summary(digest)
 
     job, workers = functools.partial(hear, options), Workers(jobs, scheduler)
     with running(job, work.tasks, settings, work.journal, workers, show) as batch:

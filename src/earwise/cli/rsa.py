@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 _MODEL_FILES = (".npz", ".hdf5", ".h5")
 
 
-def _choice(flag: str, choices: str, text: str, *name: str) -> Callable[[F], F]:
+def _choice(flag: str, choices: str, text: str) -> Callable[[F], F]:
     kinds = choices.split()
     return click.option(
-        flag, *name, type=click.Choice(kinds), default=kinds[0], show_default=True, help=text
+        flag, type=click.Choice(kinds), default=kinds[0], show_default=True, help=text
     )
 
 

@@ -27,15 +27,15 @@ def printable(text: str) -> str:
 
 def complain(kind: str, message: str) -> None:
     heading = click.style(f"{kind}:", fg=_COLOURS.get(kind), bold=True)
-    say(lambda: click.echo(f"{heading} {printable(message)}", err=True), err=True)
+    clear_bars(err=True)
+    click.echo(f"{heading} {printable(message)}", err=True)
 
 
-def say(write: Callable[[], None], err: bool = False) -> None:
-    """Clear any bar before `write` prints to the terminal. Its next step draws it again."""
+def clear_bars(err: bool = False) -> None:
+    """Call before printing, if that may go to the terminal. A bar's next step draws it again."""
     for bar in _BARS if err or sys.stdout.isatty() else ():
         if bar.live.is_started:
             bar.stop()
-    write()
 
 
 def print_table(title: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> None:

@@ -20,6 +20,11 @@ def _triangles(n_bands: int) -> np.ndarray:
     return np.maximum(1 - distance, 0)
 
 
+def count_frames(n_samples: int) -> int:
+    """How many whole frames so many samples hold."""
+    return max((n_samples - WINDOW) // HOP + 1, 0)
+
+
 def mel_bands(samples: np.ndarray, n_bands: int, dtype: DTypeLike = np.float32) -> np.ndarray:
     """Summed magnitudes, shape (n_frames, n_bands). Frame k is the 25 ms from 10k ms on."""
     from scipy import fft

@@ -59,6 +59,11 @@ class Batch:
     def n_failed(self) -> int:
         return len(self._errors)
 
+    @property
+    def failed_alone(self) -> bool:
+        """Whether the only recording failed, so that there is nothing to list."""
+        return self.n_failed == len(self.tasks) == 1
+
     def run(self, workers: Workers, progress: Progress | None) -> Generator[Outcome, None, None]:
         """Each task's outcome in order, as soon as all before it are known.
 

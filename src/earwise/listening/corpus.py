@@ -12,6 +12,7 @@ from earwise.listening import tables
 from earwise.listening.batch import Batch
 from earwise.listening.digest import Digest
 from earwise.listening.labels import require_format
+from earwise.sound.cutting import remove_older_clips, write_clips, write_joined
 from earwise.sound.sources import Progress, collecting_faults
 
 
@@ -33,10 +34,7 @@ def hear(
             from earwise.listening.report import write_report
 
             write_report(result, output, progress=progress)
-            continue
-        from earwise.sound.cutting import remove_older_clips, write_clips, write_joined
-
-        if kind == "joined":
+        elif kind == "joined":
             write_joined(path, speech.segments, output)
         else:
             clips = []
@@ -77,7 +75,7 @@ def write_all(batch: Batch, table: Path | None, labels: Path | None, overview: P
                 digest = digest._replace(page=page.as_posix())
             yield digest
 
-    if batch.n_failed == len(batch.tasks) == 1:
+    if batch.failed_alone:
         return
     if table:
         tables.write_records(table, (d.record for d in digests()), tables.HEARD, tables.figures)

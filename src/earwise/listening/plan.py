@@ -29,6 +29,18 @@ def names_a_folder(output: str) -> bool:
     return not Path(output).suffix or os.path.isdir(output) or output.endswith(("/", "\\"))
 
 
+def is_corpus(recordings: Sequence[str], given: Sequence[str], lists: Sequence[str]) -> bool:
+    """A folder or a list counts as one, though it hold a single recording so far."""
+    return len(recordings) > 1 or bool(lists) or any(map(os.path.isdir, given))
+
+
+def output_names(
+    recordings: Sequence[str], given: Sequence[str], lists: Sequence[str]
+) -> list[str]:
+    """A list counts among what was named, so that the names stay as they are while it grows."""
+    return mirrored_names(recordings, [*given, *filter(os.path.isfile, lists)])
+
+
 def plan(
     given: Sequence[str],
     lists: Sequence[str],
@@ -42,7 +54,7 @@ def plan(
     folders = {k: Path(p) for k, p in wanted.items() if k == "clips" or names_a_folder(p)}
     files = {kind: Path(place) for kind, place in wanted.items() if kind not in folders}
     recordings = _without_outputs(given, folders)
-    corpus = len(recordings) > 1 or bool(lists) or any(map(os.path.isdir, given))
+    corpus = is_corpus(recordings, given, lists)
     if wanted and (pipe := next(filter(is_pipe, recordings), None)):
         raise EarwiseError(f"{pipe}: a pipe cannot be read again for clips or a report. Save it.")
     if "joined" in files and len(recordings) > 1:
@@ -67,8 +79,7 @@ def plan(
         overview = folders["report"] / "index.html"
     if "joined" in files:
         require_replaceable(files["joined"])
-    # A list counts among what was named, so that the names stay as they are while it grows.
-    names, tasks = mirrored_names(recordings, [*given, *filter(os.path.isfile, lists)]), []
+    names, tasks = output_names(recordings, given, lists), []
     for recording, name in zip(recordings, names, strict=True):
         outputs = {kind: folder / f"{name}{_ENDINGS[kind]}" for kind, folder in folders.items()}
         if "clips" in folders and not corpus:

@@ -17,7 +17,7 @@ from earwise.listening.page import encoded, require_page, write_page
 from earwise.listening.tiles import Tiles
 from earwise.listening.verdict import findings, verdict
 from earwise.noise.score import predicted_rating
-from earwise.sound.sources import Progress, is_path, is_pipe, open_source
+from earwise.sound.sources import Progress, is_pipe, open_source, require_other_than
 from earwise.sound.writing import encoding
 
 _BIT_RATES = {0.25: "48k", 1: "32k", 4: "24k", 12: "16k"}  # by the most hours
@@ -34,8 +34,7 @@ def write_report(
     require_page(path)
     if result.source is None or result.mix is None or is_pipe(result.source):
         raise EarwiseError("A report needs a result of listen, on a recording that is no pipe.")
-    if is_path(result.source) and os.path.realpath(result.source) == os.path.realpath(path):
-        raise EarwiseError(f"{os.fspath(path)}: this is the recording; choose another output.")
+    require_other_than(result.source, path)
     speech, record = result.speech, result.to_dict()
     start_s, name = speech.start_s, Path(result.file or "sound")
     tiles = Tiles(len(result.mix), speech.duration_s, float(np.abs(result.mix).max()))

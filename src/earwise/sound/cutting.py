@@ -15,7 +15,7 @@ import numpy as np
 from earwise.base.files import make_folder, remove_drafts
 from earwise.errors import EarwiseError
 from earwise.sound.sound import Sound
-from earwise.sound.sources import Recording, Source, is_path, open_source
+from earwise.sound.sources import Recording, Source, is_path, open_source, require_other_than
 
 Segments = Iterable[tuple[float, float]]
 """Or a `Speech`."""
@@ -37,8 +37,7 @@ def write_joined(source: Source, segments: Segments, path: str | os.PathLike[str
 
     It replaces only a file that earwise cut out before, and never a recording.
     """
-    if is_path(source) and os.path.realpath(source) == os.path.realpath(path):
-        raise EarwiseError(f"{os.fspath(path)}: this is the recording; choose another output.")
+    require_other_than(source, path)
     from earwise.sound.writing import writing
 
     require_replaceable(path)

@@ -97,6 +97,11 @@ def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)
 
 
+def require_other_than(source: Source, output: str | os.PathLike[str]) -> None:
+    if is_path(source) and os.path.realpath(source) == os.path.realpath(output):
+        raise EarwiseError(f"{os.fspath(output)}: this is the recording; choose another output.")
+
+
 def _is_pair(source: object) -> TypeGuard[tuple[Any, Any]]:
     kinds = [isinstance(part, numbers.Real) for part in source] if isinstance(source, tuple) else []
     return sorted(kinds) == [False, True]
