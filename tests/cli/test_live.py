@@ -10,6 +10,8 @@ import pytest
 import soundfile
 
 import earwise
+from earwise.sound.pipes import open_pipe
+from earwise.sound.sources import collecting_faults
 from earwise.speech.segments import SegmentRules
 from tests.material import COMMAND, RATE, conversation, ragged, write_media
 
@@ -97,6 +99,37 @@ def test_coded_streams(earwise_command, tmp_path, codec, container):
     found = [json.loads(line)["time_s"] for line in done.stdout.splitlines()]
     np.testing.assert_allclose(found, np.ravel(conversation()[1]), atol=0.25)
     assert (done.exit_code, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "start", [b"\xff\xfb\x90\x64", b"\xff\xf1P\x80", b"\x0bw\0\0", b"G@\0\x10"]
+)
+def test_bare_samples_may_begin_like_a_coded_frame(start):
+    data = start + (conversation()[0][: 2 * RATE] * 2**14).astype("<i2").tobytes()
+    with open_pipe(Trickle(data), "pipe", pytest.fail, (RATE, 1, "s16le")) as recording:
+        heard = np.hstack(list(recording.unread))[0]
+    np.testing.assert_array_equal(heard * 2**15, np.frombuffer(data, "<i2"))
+
+
+@pytest.mark.parametrize(
+    ("codec", "container"),
+    [("libmp3lame", "mp3"), ("mp2", "mp2"), ("aac", "adts"), ("ac3", "ac3"), ("mp2", "mpegts"),
+     ("mp2", "mpeg"), ("aac", "flv"), ("pcm_s16be", "au"), ("pcm_s16le", "w64"),
+     ("pcm_s16be", "aiff"), ("pcm_s16le", "wav"), ("flac", "flac"), ("libopus", "webm")],
+)  # fmt: skip
+def test_a_known_format_overrules_a_wrong_rate(tmp_path, codec, container):
+    path = write_media(tmp_path / "x", [(0, conversation()[0][:96_000])], codec, 48_000, container)
+    with open_pipe(Trickle(path.read_bytes()), "pipe", print, (8_000, 2, "u8")) as recording:
+        heard = np.hstack(list(recording.unread))
+    assert (recording.rate_hz, heard.shape) == (48_000, (1, pytest.approx(96_000, abs=3_000)))
+
+
+def test_a_streams_faults_can_be_collected(tmp_path):
+    samples = conversation()[0]
+    path = write_media(tmp_path / "x.ts", [(0, samples[:RATE]), (2, samples[:RATE])], "mp2")
+    with collecting_faults() as faults, path.open("rb") as stream:
+        list(earwise.speech_events(stream))
+    assert "missing or damaged" in faults[0]
 
 
 def test_the_command_prints_while_the_pipe_is_open_and_ends_cleanly_on_ctrl_c(start):

@@ -16,7 +16,7 @@ from earwise.sound.calibration import (
     KnownLevels,
     to_pascals,
 )
-from earwise.sound.sources import Progress, Recording, Source, is_pipe, open_source
+from earwise.sound.sources import Progress, Recording, Source, already_told, is_pipe, open_source
 
 AUDIBLE_FROM_HZ = 10.0  # the corner below which nothing counts towards an unweighted level
 _HEADROOM = 10  # a full-scale level is an RMS, which peaks may pass
@@ -57,7 +57,7 @@ def open_pressure(
             raise EarwiseError(
                 f"{source}: a pipe cannot be read twice to find its level; give its full scale."
             )
-        with open_source(source, warn=lambda _: None) as recording:
+        with open_source(source, warn=already_told) as recording:
             n_channels, rate_hz = recording.n_channels, recording.rate_hz
             audible = Weighting(high_pass(AUDIBLE_FROM_HZ, rate_hz), n_channels)
             blocks = map(audible.process, recording.blocks(rate_hz))

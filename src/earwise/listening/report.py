@@ -17,7 +17,7 @@ from earwise.listening.page import encoded, require_page, write_page
 from earwise.listening.tiles import Tiles
 from earwise.listening.verdict import findings, verdict
 from earwise.noise.score import predicted_rating
-from earwise.sound.sources import Progress, is_pipe, open_source, require_other_than
+from earwise.sound.sources import Progress, already_told, is_pipe, open_source, require_other_than
 from earwise.sound.writing import encoding
 
 _BIT_RATES = {0.25: "48k", 1: "32k", 4: "24k", 12: "16k"}  # by the most hours
@@ -41,7 +41,7 @@ def write_report(
     with scratch_for(path) as scratch:
         sound = scratch / "sound"
         with (
-            open_source(result.source, warn=lambda _: None, progress=progress) as recording,
+            open_source(result.source, warn=already_told, progress=progress) as recording,
             _compressing(sound, speech.duration_s) as append,
         ):
             recording.limit(start_s, start_s + speech.duration_s)

@@ -15,7 +15,15 @@ from earwise.separation.plans import Plan, make_plan
 from earwise.separation.request import Dictionaries, Request, request
 from earwise.sound.heads import Bearing, Direction, HeadSource
 from earwise.sound.sound import Sound
-from earwise.sound.sources import Progress, Recording, Source, as_sound, is_pipe, open_source
+from earwise.sound.sources import (
+    Progress,
+    Recording,
+    Source,
+    already_told,
+    as_sound,
+    is_pipe,
+    open_source,
+)
 from earwise.sound.spatial import Ears
 
 _PIECE_FRAMES, _MARGIN_FRAMES = 512, 16
@@ -130,7 +138,7 @@ def separating(
             rest = piece[:, kept] - images.sum(axis=0)  # the offsets, and rounding
             yield images + rest / np.float32(len(images))
 
-    with open_source(source, warn=lambda _: None, progress=progress) as recording:
+    with open_source(source, warn=already_told, progress=progress) as recording:
         yield recording, plan, blocks(recording)
 
 

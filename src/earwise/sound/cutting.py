@@ -15,7 +15,14 @@ import numpy as np
 from earwise.base.files import make_folder, remove_drafts
 from earwise.errors import EarwiseError
 from earwise.sound.sound import Sound
-from earwise.sound.sources import Recording, Source, is_path, open_source, require_other_than
+from earwise.sound.sources import (
+    Recording,
+    Source,
+    already_told,
+    is_path,
+    open_source,
+    require_other_than,
+)
 
 Segments = Iterable[tuple[float, float]]
 """Or a `Speech`."""
@@ -42,7 +49,7 @@ def write_joined(source: Source, segments: Segments, path: str | os.PathLike[str
 
     require_replaceable(path)
     with (
-        open_source(source, warn=_known) as recording,
+        open_source(source, warn=already_told) as recording,
         writing(
             path, recording.rate_hz, recording.n_channels, recording.bits, _tag(source)
         ) as append,
@@ -71,7 +78,7 @@ def write_clips(
     while len(os.fsencode(stem)) > _LONGEST_STEM:
         stem = stem[:-1]
     prefix, place, written = stem + (f"_ch{channel}" if channel else ""), Path(folder), []
-    with open_source(source, warn=_known) as recording:
+    with open_source(source, warn=already_told) as recording:
         if channel is not None and channel not in range(1, recording.n_channels + 1):
             raise EarwiseError(f"{recording.name}: it has no channel {channel}.")
         rows, tag = slice(channel - 1, channel) if channel else slice(None), _tag(source)
@@ -118,10 +125,6 @@ def require_replaceable(path: str | os.PathLike[str], tag: str = _CUT) -> None:
         raise EarwiseError(
             f"{os.fspath(path)}: it exists, and was not {what}; choose another output."
         )
-
-
-def _known(_: str) -> None:
-    """Whoever found the segments has been told of the recording's faults."""
 
 
 def _stretches(

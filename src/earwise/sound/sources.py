@@ -139,11 +139,16 @@ def collecting_faults() -> Iterator[list[str]]:
         _FAULTS.reset(token)
 
 
-def _warn(name: str, text: str) -> None:
+def report_fault(name: str, text: str) -> None:
+    """Warn of a fault in a recording, unless `collecting_faults` is gathering them."""
     if (faults := _FAULTS.get()) is None:
         warnings.warn(f"{name}: {text}", EarwiseWarning, stacklevel=3)
     elif text not in faults:
         faults.append(text)
+
+
+def already_told(_fault: str) -> None:
+    """The `warn` of a pass that another pass over the same recording speaks for."""
 
 
 @contextlib.contextmanager
@@ -153,7 +158,7 @@ def open_source(
     """Open `source`. Faults that can be worked around go to `warn`, or become Python warnings."""
     source = source if is_path(source) else as_sound(source)
     name = name_of(source)
-    warn = warn or (lambda text: _warn(name, text))
+    warn = warn or (lambda text: report_fault(name, text))
     if isinstance(source, Sound):
         starts = range(0, source.samples.shape[1], _BLOCK_SAMPLES)
         blocks = (source.samples[:, start : start + _BLOCK_SAMPLES] for start in starts)

@@ -1,15 +1,16 @@
 """The starts and ends of speech in live sound, as they happen."""
 
+import functools
 import math
-import warnings
 from collections.abc import Iterator
 from typing import IO, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earwise.errors import EarwiseError, EarwiseWarning
+from earwise.errors import EarwiseError
 from earwise.sound.activity import FRAMES_PER_S
+from earwise.sound.sources import report_fault
 from earwise.speech.models import Model
 from earwise.speech.segments import SegmentRules
 from earwise.speech.stream import SpeechStream
@@ -127,10 +128,8 @@ def speech_events(
         raw = rate_hz, 1 if n_channels is None else n_channels, encoding or "s16le"
     SpeechEvents(16_000, **options)  # refuse bad options and load now, before the sound comes
 
-    def warn(text: str) -> None:
-        warnings.warn(f"The stream: {text}", EarwiseWarning, stacklevel=2)
-
-    with open_pipe(stream, "The stream", warn, raw) as recording:
+    name = "The stream"
+    with open_pipe(stream, name, functools.partial(report_fault, name), raw) as recording:
         events = SpeechEvents(recording.rate_hz, **options)
         try:
             for block in recording.unread:
