@@ -62,6 +62,18 @@ def test_from_words_and_estimates_to_maps_that_mne_reads(earwise_command, study,
     assert len(brain.Maps.load("out/maps.npz").fits.space.names) == len(expected)
 
 
+def test_a_second_run_removes_only_what_the_first_wrote(earwise_command, study, tmp_path):
+    command, out = ["rsa", *SUBJECTS, *OPTIONS, "--permutations", 99], tmp_path / "out"
+    earwise_command(*command, "-m", "FBK,L7")
+    own = {"FBK-t-lh.stc", "sizes.png", "L2-lh.label"}
+    for name in own:
+        (out / name).write_text("a user's")
+    assert earwise_command(*command, "-m", "L6", "--mask", "out/L7-lh.label").exit_code == 0
+    others = {path.name for path in out.glob("*-[lr]h.[sl]*") if not path.match("L6-*")}
+    assert others == {"FBK-t-lh.stc", "L2-lh.label", "L7-lh.label"}
+    assert all((out / name).read_text() == "a user's" for name in own)
+
+
 def test_a_missing_word_is_named_and_can_be_left_out(earwise_command, study, tmp_path):
     (tmp_path / "words/john 3.flac").unlink()
     done = earwise_command("rsa", *SUBJECTS, *OPTIONS)

@@ -14,6 +14,7 @@ from earwise.base.arguments import require_choice, require_count
 from earwise.base.pictures import Pictured, new_axes
 from earwise.brain import pictures
 from earwise.brain.enhancement import Enhancer
+from earwise.brain.exports import export
 from earwise.brain.fits import Fits, searchlight
 from earwise.brain.inference import MOST_PERMUTATIONS, N_FLIPS, corrected, group_test, t_of
 from earwise.brain.models import ModelRdms
@@ -169,11 +170,15 @@ class Maps(Pictured):
         kept = {n: v for n, v in arrays.items() if v is not None and n not in ("fits", "space")}
         save_archive(path, *_FORMAT, kept)
 
-    def export(self, folder: str | os.PathLike[str]) -> None:
-        """Write `maps.npz`, tables, the pictures, and on a mesh, `.stc` and `.label` files."""
-        from earwise.brain.exports import export
+    def export(
+        self, folder: str | os.PathLike[str], *, keep: Iterable[str | os.PathLike[str]] = ()
+    ) -> None:
+        """Write `maps.npz`, tables, the pictures, and on a mesh, `.stc` and `.label` files.
 
-        export(self, folder)
+        What an earlier export wrote there for other models or hemispheres is removed, unless it has
+        been changed since, or is among the paths to `keep`.
+        """
+        export(self, folder, keep)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Maps":

@@ -122,7 +122,7 @@ def rsa(
                 progress=progress,
                 **options,
             )
-        maps.export(output)
+        maps.export(output, keep=masks)
     _present(maps, output, options["across_models"], as_json)
 
 
