@@ -170,6 +170,28 @@ def test_a_growing_list_keeps_its_names(earwise_command, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    "command",
+    [["listen", "--speech-only", "--joined", "out", "--clips", "out"],
+     ["features", "spectrogram", "-o", "out"]],
+)  # fmt: skip
+def test_outputs_keep_their_names_whatever_comes_or_goes(earwise_command, talk, command):
+    def written(*paths):
+        Path("c/list.txt").write_text("\n".join(paths))
+        assert earwise_command(*command, "--list", "c/list.txt", "-j", 1).exit_code == 0
+        return {path: time for path, time in stamps(Path("out")).items() if path.is_file()}
+
+    Path("c").mkdir()
+    for name in ("c/a.wav", "c/a.mp3"):
+        shutil.copy(talk, name)
+    alone = written("c/a.wav")
+    both = written("c/a.mp3", "c/a.wav")
+    assert (alone.items() < both.items(), len(both)) == (True, 2 * len(alone))
+    assert written("c/a.mp3") == both
+    more = written("c/a.mp3", "c/a.wav", "talk.wav")  # from outside the list's folder
+    assert (both.items() < more.items(), len(more)) == (True, 3 * len(alone))
+
+
 def test_linked_folders_are_searched_once_and_an_empty_one_fails_alone(earwise_command, tmp_path):
     write_corpus(tmp_path / "c", 2)
     for link, target in {"0/more": "../1", "0/again": "../1", "0/loop": ".", "1/up": ".."}.items():

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from earwise.errors import DiskFullError, EarwiseError
 
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _DRAFTS = ".earwise-"
 
 
@@ -42,7 +43,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def _unwritable(path: str | os.PathLike[str], how: str, error: OSError) -> EarwiseError:
-    kind = DiskFullError if error.errno in (errno.ENOSPC, errno.EDQUOT) else EarwiseError
+    kind = DiskFullError if error.errno in DISK_FULL else EarwiseError
     return kind(f"{os.fspath(path)}: cannot be {how}: {error.strerror}.")
 
 

@@ -1,7 +1,6 @@
 """The `earwise` command. Each command imports what it needs only when it runs."""
 
 import atexit
-import errno
 import gc
 import os
 import sys
@@ -9,6 +8,7 @@ from typing import Any
 
 import click
 
+from earwise.base.files import DISK_FULL
 from earwise.cli.adapt import adapt
 from earwise.cli.dictionary import dictionary
 from earwise.cli.features import features
@@ -29,7 +29,7 @@ class _Commands(click.Group):
             complain("error", str(error))
             sys.exit(1)
         except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            if error.errno not in DISK_FULL:
                 raise
             complain("error", f"The results cannot be printed: {error.strerror}.")
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try again as it ends

@@ -10,13 +10,11 @@ from typing import Any
 import click
 import numpy as np
 
-from earwise.base.files import make_folder, require_destination, require_suffix
 from earwise.base.parallel import Workers
 from earwise.cli.batch import given_paths, running
 from earwise.cli.options import F, calibration_options, corpus_options, numbers
 from earwise.cli.terminal import clear_bars, complain, printable
 from earwise.errors import EarwiseError
-from earwise.sound.folders import find_recordings
 
 _RATE = click.option(
     "--rate", "rate_hz", type=float, metavar="HZ", help="The model's sample rate. [default: 16000]"
@@ -169,29 +167,9 @@ def _write_each(
     from earwise.listening import tables
     from earwise.listening.batch import Task, stamp
     from earwise.listening.corpus import save_features
-    from earwise.listening.plan import is_corpus, names_a_folder, output_names
+    from earwise.listening.plan import plan_features
 
-    given, place, journal = given_paths(paths, lists), Path(output), None
-    recordings = find_recordings(given)
-    if index:
-        require_suffix(index, tables.SUFFIXES)
-    if names_a_folder(output):
-        suffix = require_suffix(f"--format .{extension.lstrip('.')}", suffixes)
-        targets = [
-            place / f"{name}.{kind}{suffix}" for name in output_names(recordings, given, lists)
-        ]
-        make_folder(place)
-        if is_corpus(recordings, given, lists):
-            journal = place / f".{kind}{suffix}.earwise"
-    elif len(recordings) > 1:
-        raise EarwiseError(f"{output}: give a folder for {len(recordings)} recordings.")
-    else:
-        targets = [place]
-        require_suffix(place, suffixes)
-        require_destination(place, recordings)
-    if index:
-        require_destination(index, [*recordings, *lists])
-    tasks = [Task(name, {kind: target}) for name, target in zip(recordings, targets, strict=True)]
+    work = plan_features(given_paths(paths, lists), lists, index, kind, output, extension, suffixes)
     chosen = {name: value for name, value in settings.items() if value is not None}
 
     def record(task: Task, warnings: list[str], error: str | None = None) -> dict[str, Any]:
@@ -208,6 +186,6 @@ def _write_each(
     marks = [(n, np.asarray(v).tolist()) for n, v in sorted(chosen.items()) if n != "kernels"]
     marks.append(("kernels", read and (read, stamp(read))))
     job = functools.partial(save_features, functools.partial(model, **chosen))
-    with running(job, tasks, marks, journal, Workers(jobs, scheduler), show) as batch:
+    with running(job, work.tasks, marks, work.journal, Workers(jobs, scheduler), show) as batch:
         if index and not batch.failed_alone:
             tables.write_records(index, (record(*each) for each in batch.outcomes()), ["output"])

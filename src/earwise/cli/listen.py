@@ -108,7 +108,7 @@ def _listen_to_files(
     from earwise.listening.batch import Task, stamp
     from earwise.listening.corpus import hear, write_all
     from earwise.listening.digest import Digest
-    from earwise.listening.plan import plan
+    from earwise.listening.plan import plan_listening
     from earwise.sound.sources import require_range
 
     places = {kind: options.pop(kind, None) for kind in ("report", "clips", "joined")}
@@ -116,7 +116,7 @@ def _listen_to_files(
         kind(**{f.name: options[f.name] for f in dataclasses.fields(kind) if f.name in options})
     require_range(options.get("start_s", 0), options.get("end_s"))
     model = options.get("model", "")
-    work = plan(given_paths(paths, lists), lists, model, output, labels, **places)
+    work = plan_listening(given_paths(paths, lists), lists, model, output, labels, **places)
     settings = sorted(options.items()), model and stamp(model)
     if model:
         from earwise.speech.models import as_detector

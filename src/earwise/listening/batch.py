@@ -24,6 +24,7 @@ class Task(NamedTuple):
 
     name: str  # as the user gave it
     outputs: dict[str, Path]
+    stem: str = ""  # what those in output folders are named after
 
 
 class Outcome(NamedTuple):
@@ -47,7 +48,7 @@ class Batch:
         self._left = {
             number
             for number, task in enumerate(tasks)
-            if journal.mark(task.name) != self._mark(number)
+            if not (mark := journal.mark(task.name)) or mark != self._mark(number)
         }
         self.n_resumed = self.n_done
 
@@ -58,6 +59,11 @@ class Batch:
     @property
     def n_failed(self) -> int:
         return len(self._errors)
+
+    @property
+    def succeeded(self) -> list[str]:
+        """The names of the recordings that did not fail, after `run`."""
+        return [task.name for number, task in enumerate(self.tasks) if number not in self._errors]
 
     @property
     def failed_alone(self) -> bool:
@@ -99,7 +105,8 @@ class Batch:
 
     def _keep(self, number: int, result: Any, error: str | None) -> None:
         if error is None:
-            self._journal.add(self.tasks[number].name, self._mark(number), result)
+            task = self.tasks[number]
+            self._journal.add(task.name, task.stem, self._mark(number), result)
         else:
             self._errors[number] = error  # and the next run tries it again
         self._left.remove(number)

@@ -80,7 +80,7 @@ def write_all(batch: Batch, table: Path | None, labels: Path | None, overview: P
     if table:
         tables.write_records(table, (d.record for d in digests()), tables.HEARD, tables.figures)
     if labels:
-        files = [task.name for task, _, error in batch.outcomes() if not error]
+        files = batch.succeeded
         heard = (digest.record for digest in digests() if digest.findings)
         require_format(labels, len(files)).write(labels, heard, files)
     if overview:

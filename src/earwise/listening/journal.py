@@ -13,7 +13,9 @@ from earwise.errors import DiskFullError, EarwiseError
 # One process holds it, so it needs no shared memory. Each entry is whole or absent after any crash.
 _SET_UP = """
     PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-    BEGIN EXCLUSIVE; CREATE TABLE IF NOT EXISTS done (path BLOB PRIMARY KEY, mark, result); COMMIT;
+    BEGIN EXCLUSIVE;
+    CREATE TABLE IF NOT EXISTS finished (path BLOB PRIMARY KEY, stem, mark, result);
+    COMMIT;
 """
 
 
@@ -38,13 +40,19 @@ class Journal:
     def result(self, recording: str) -> Any:
         return json.loads(self._get("result", recording))
 
-    def add(self, recording: str, mark: str, result: object) -> None:
-        row = os.fsencode(recording), mark, json.dumps(result)
+    def stems(self) -> dict[str, str]:
+        """What the outputs of each finished recording were named after."""
         with self._explaining():
-            self._database.execute("REPLACE INTO done VALUES (?, ?, ?)", row)
+            rows = self._database.execute("SELECT path, stem FROM finished WHERE stem NOTNULL")
+            return {os.fsdecode(path): os.fsdecode(stem) for path, stem in rows}
+
+    def add(self, recording: str, stem: str, mark: str, result: object) -> None:
+        row = os.fsencode(recording), os.fsencode(stem) or None, mark, json.dumps(result)
+        with self._explaining():
+            self._database.execute("REPLACE INTO finished VALUES (?, ?, ?, ?)", row)
 
     def _get(self, column: str, recording: str) -> Any:
-        query = f"SELECT {column} FROM done WHERE path = ?"
+        query = f"SELECT {column} FROM finished WHERE path = ?"
         with self._explaining():
             return (self._database.execute(query, [os.fsencode(recording)]).fetchone() or [None])[0]
 

@@ -1,6 +1,5 @@
 """Listening to one recording."""
 
-import dataclasses
 import html
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +17,7 @@ from earwise.reverb.room import Room, judge_room
 from earwise.reverb.windows import SpeechWindows
 from earwise.sound.calibration import KnownLevels
 from earwise.sound.sources import Progress, Source, as_sound, is_path, open_source
-from earwise.speech.detect import Follower, find_speech
+from earwise.speech.detect import find_speech
 from earwise.speech.found import Speech
 from earwise.speech.models import Model, as_detector
 from earwise.speech.segments import SegmentRules
@@ -126,20 +125,15 @@ def listen(
         recording.limit(start_s, end_s)
         levels = Levels(recording.n_channels)
         recording.unread = levels.watch(recording.unread, warnings.append)
-        survey, windows = new_survey(recording), SpeechWindows(recording.n_channels)
-        followers: list[Follower] = [] if speech_only else [survey, windows]
-        detector = as_detector(model)
-        speech = find_speech(recording, detector, rules, followers, each_channel=each_channel)
-    noise, room = Noise(), Room()
-    if not speech_only:
-        noise, room = judge_noise(survey, recording, known), judge_room(windows)
-        noise = dataclasses.replace(
-            noise,
-            spans_s=noise.spans_s + speech.start_s,
-            worst_s=noise.worst_s
-            and tuple(np.add(noise.worst_s, speech.start_s).round(3).tolist()),
+        judges = (
+            None if speech_only else (new_survey(recording), SpeechWindows(recording.n_channels))
         )
-        room = dataclasses.replace(room, spans_s=room.spans_s + speech.start_s)
+        detector = as_detector(model)
+        speech = find_speech(recording, detector, rules, judges or (), each_channel=each_channel)
+    noise, room = Noise(), Room()
+    if judges:
+        survey, windows = judges
+        noise, room = judge_noise(survey, recording, known), judge_room(windows, recording.start_s)
     file, kept = (recording.name, Path(source).absolute()) if is_path(source) else (None, source)
     part = bool(start_s or end_s)
     return Listening(file, speech, noise, room, warnings, speech_only, part, kept, levels.mix())

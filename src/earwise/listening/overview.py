@@ -39,10 +39,8 @@ def write_digests(digests: Iterable[Digest], path: str | os.PathLike[str]) -> No
     counts = {
         "could not be read": len(rows) - len(heard),
         "without speech": sum(not row["share"] for row in heard),
-        "with intrusive noise": sum(round(row["intrusiveness"] or 5) <= 2 for row in heard),
-        "reverberant": sum(
-            row["c50_db"] is not None and round(row["c50_db"]) < 12 for row in heard
-        ),
+        "with intrusive noise": sum(row["intrusive"] for row in heard),
+        "reverberant": sum(row["reverberant"] for row in heard),
     }
     write_page(
         path,
@@ -63,6 +61,8 @@ def _row(digest: Digest) -> tuple[tuple[float, ...], dict[str, Any]]:
     room = 5 if own["c50_db"] is None else np.interp(own["c50_db"], _CLARITIES_DB, _AS_RATINGS)
     row = {name: own[name] for name in _SHOWN} | {
         "file": record["file"] or "Sound",
+        "intrusive": round(own["intrusiveness"] or 5) <= 2,
+        "reverberant": own["c50_db"] is not None and round(own["c50_db"]) < 12,
         "share": own["speech_s"] / own["duration_s"],
         "strip": "".join(map(str, speech_heights(record["speech"], record, _STRIP, 4))),
         "notes": " ".join(record["warnings"]),

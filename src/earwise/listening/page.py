@@ -6,14 +6,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from earwise.base.files import require_suffix
 from earwise.base.text import writing_text
 
 
 @functools.cache
-def _templates() -> jinja2.Environment:
+def _templates() -> Any:
+    import jinja2
+
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("pages"))
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

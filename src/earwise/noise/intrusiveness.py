@@ -166,6 +166,7 @@ def judge_noise(
     budget_s = max(_MEASURED_SHARE * recording.duration_s, _LEAST_MEASURED_S)
     level_dba, levels_dba = float(db_spl(noise[A_WEIGHTED])), db_spl(pauses["power"][:, A_WEIGHTED])
     spans_s = np.c_[pauses["start"], pauses["start"] + pauses["frames"]] / FRAMES_PER_S
+    spans_s = (recording.start_s + spans_s).round(3)
     density = loudness = Summary(None, None, None) if level_dba else Summary(0, 0, 0)
     if drawn:
         density, loudness = density_and_loudness(

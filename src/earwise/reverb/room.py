@@ -92,8 +92,8 @@ def reverberation(source: Source, *, model: Model = None, progress: Progress | N
     return judge_room(windows)
 
 
-def judge_room(windows: SpeechWindows) -> Room:
-    """Finish with `windows` that have followed all of a recording."""
+def judge_room(windows: SpeechWindows, start_s: float = 0.0) -> Room:
+    """Finish with `windows` that have followed a recording from `start_s` on."""
     drawn = windows.finish()
     if not drawn:
         return Room()
@@ -107,7 +107,8 @@ def judge_room(windows: SpeechWindows) -> Room:
         c50_error_db=mean.c50_error_db,
         rt60_s=math.exp(mean.log_rt60) if audible else None,
         mean_to_peak=float(np.mean(ratios)) if ratios else None,
-        spans_s=np.array([(w.start, w.start + len(w.speech)) for w in kept]) / FRAMES_PER_S,
+        spans_s=start_s
+        + np.array([(w.start, w.start + len(w.speech)) for w in kept]) / FRAMES_PER_S,
         c50s_db=each[:, 0],
     )
 

@@ -20,9 +20,9 @@ const pages = new Pages(100, (row) => row.error ? [
   row.page ? element("a", { href: row.page }, row.file) : row.file,
   clock(row.duration_s, 0),
   element("span", {}, `${Math.round(100 * row.share)}%`, strip(row.strip)),
-  figure(row.intrusiveness, 1, row.intrusiveness < 2.5),
+  figure(row.intrusiveness, 1, row.intrusive),
   figure(row.snr_db, 0),
-  figure(row.c50_db, 0, row.c50_db < 11.5),
+  figure(row.c50_db, 0, row.reverberant),
   row.notes,
 ]);
 
