@@ -4,9 +4,10 @@ Names are imported on first use, so that `import earwise` costs nothing.
 """
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The public names, one to a line: `_HOMES` is read from this text.
     from earwise import brain as brain
     from earwise.codes.classifier import Classifier as Classifier
     from earwise.codes.cortical import Cortical as Cortical
@@ -77,77 +78,9 @@ if TYPE_CHECKING:
     from earwise.speech.found import Speech as Speech
     from earwise.speech.stream import SpeechStream as SpeechStream
 
-_HOMES = {
-    "AdaptedDetector": "speech.adapting",
-    "Alignment": "phones.recogniser",
-    "Calibration": "sound.calibration",
-    "Carrier": "reverb.stimuli",
-    "Classifier": "codes.classifier",
-    "CombinedAdaptation": "codes.estimators",
-    "Cortical": "codes.cortical",
-    "Density": "noise.density",
-    "Detector": "speech.detector",
-    "Dictionary": "codes.dictionary",
-    "EarwiseError": "errors",
-    "EarwiseWarning": "errors",
-    "EfferentLoop": "ear.efferent",
-    "Event": "speech.events",
-    "Excitation": "ear.excitation",
-    "GaborRetuning": "codes.estimators",
-    "Head": "sound.heads",
-    "Kernels": "codes.kernels",
-    "Level": "ear.level",
-    "Lexicon": "phones.lexicon",
-    "LinearPlasticity": "codes.estimators",
-    "Listening": "listening.listen",
-    "Loudness": "ear.loudness",
-    "Noise": "noise.intrusiveness",
-    "PhoneResponses": "phones.structure",
-    "Recogniser": "phones.recogniser",
-    "Room": "reverb.room",
-    "Selector": "reverb.selection",
-    "Separation": "separation.separate",
-    "Sound": "sound.sound",
-    "SparseCoder": "codes.sparse",
-    "Spectrogram": "ear.spectrogram",
-    "Speech": "speech.found",
-    "SpeechEvents": "speech.events",
-    "SpeechNetwork": "phones.network",
-    "SpeechStream": "speech.stream",
-    "SpikeCode": "codes.spikes",
-    "Strfs": "codes.strfs",
-    "WaveformModel": "separation.waveforms",
-    "adapt": "speech.adapting",
-    "auditory_spectrogram": "ear.spectrogram",
-    "category_boundaries": "reverb.templates",
-    "cortical": "codes.cortical",
-    "cut": "sound.cutting",
-    "detect_speech": "speech.detect",
-    "drnl": "ear.excitation",
-    "intrusiveness": "noise.intrusiveness",
-    "learn_dictionary": "codes.dictionary",
-    "learn_kernels": "codes.learning",
-    "listen": "listening.listen",
-    "load": "sound.sources",
-    "loudness": "ear.loudness",
-    "phi_squared": "reverb.confusions",
-    "phone_responses": "phones.structure",
-    "render": "sound.spatial",
-    "reverberation": "reverb.room",
-    "separate": "separation.separate",
-    "si_sdr_db": "separation.scoring",
-    "sound_level": "ear.level",
-    "speech_events": "speech.events",
-    "spike_code": "codes.spikes",
-    "spike_density": "noise.density",
-    "watkins_room": "reverb.stimuli",
-    "write_clips": "sound.cutting",
-    "write_joined": "sound.cutting",
-    "write_labels": "listening.labels",
-    "write_overview": "listening.overview",
-    "write_report": "listening.report",
-}
-__all__ = [*_HOMES, "brain"]
+_LINES = map(str.split, Path(__file__).read_text("utf-8").splitlines())
+_HOMES = {words[3]: words[1] for words in _LINES if words[:1] == ["from"] and "as" in words}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
@@ -155,7 +88,7 @@ def __getattr__(name: str) -> Any:
         return import_module("earwise.brain")
     if name not in _HOMES:
         raise AttributeError(f"module 'earwise' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"earwise.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(import_module(_HOMES[name]), name)
     return value
 
 
