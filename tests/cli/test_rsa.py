@@ -12,7 +12,7 @@ from earwise.studies import planted
 from tests.material import RATE, VOICES, phrase
 
 SUBJECTS = [f"s{n}" for n in range(planted.N_SUBJECTS)]
-OPTIONS = ["--words", "words", "--mesh", "mesh.npz", "--radius", 8, "--lags", "0,90", "-o", "out"]
+OPTIONS = ["--words", "words", "--mesh", "mesh.npz", "--radius", 8, "--lags", "0,0.09", "-o", "out"]
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from earwise.base.files import require_model_destination
+from earwise.cli.options import seed_option
 from earwise.cli.terminal import printable, progress_bar, showing_warnings
 from earwise.sound.folders import find_recordings
 
@@ -31,7 +32,7 @@ from earwise.sound.folders import find_recordings
     show_default=True,
 )
 @click.option("--model", metavar="FILE", help="Start from another detector than the built-in one.")
-@click.option("--seed", default=0, type=click.IntRange(0), show_default=True)
+@seed_option
 def adapt(
     paths: tuple[str, ...],
     output: Path,

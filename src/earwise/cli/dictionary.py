@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from earwise.base.files import require_model_destination
+from earwise.cli.options import seed_option
 from earwise.cli.terminal import printable, progress_bar, showing_warnings
 from earwise.sound.folders import find_recordings
 
@@ -22,7 +23,7 @@ from earwise.sound.folders import find_recordings
 @click.option(
     "--frames", "n_frames", default=3, metavar="N", show_default=True, help="In each atom."
 )
-@click.option("--seed", default=0, type=click.IntRange(0), show_default=True)
+@seed_option
 def dictionary(paths: tuple[str, ...], output: Path, **options: Any) -> None:
     """Learn a dictionary from dry recordings of one source alone: files, or folders of them."""
     from earwise.codes.dictionary import learn_dictionary

@@ -8,6 +8,16 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+seed_option = click.option(
+    "--seed", default=0, type=click.IntRange(0), show_default=True, help="Of every random choice."
+)
+head_option = click.option(
+    "--head", metavar="SOFA", help="Measured head filters. [default: an analytic head]"
+)
+network_option = click.option(
+    "--network", metavar="FILE", help="Another speech network than the built-in one."
+)
+
 
 def calibration_options(command: F) -> F:
     """The keywords of `earwise.sound.calibration.KnownLevels`."""

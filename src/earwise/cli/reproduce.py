@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from earwise.base.files import make_folder
-from earwise.cli.options import F, room_options
+from earwise.cli.options import F, head_option, network_option, room_options, seed_option
 from earwise.cli.terminal import print_table, printable, progress_bar, showing_warnings
 
 if TYPE_CHECKING:
@@ -75,13 +75,7 @@ def reverberation(lexicon: str | None, **options: Any) -> None:
 @reproduce.command(short_help="Adaptive receptive fields (Bellur, Carlin and Elhilali).")
 @_SPEECH
 @click.option("--noise", metavar="FOLDER", help="Recordings without speech.")
-@click.option(
-    "--seed",
-    default=0,
-    type=click.IntRange(0),
-    show_default=True,
-    help="Of the splits and the search.",
-)
+@seed_option
 @_study
 def adaptation(**options: Any) -> None:
     """Check Bellur, Carlin and Elhilali's claims for receptive fields that adapt to a task."""
@@ -92,7 +86,7 @@ def adaptation(**options: Any) -> None:
 
 @reproduce.command(short_help="Sparse separation (Pearlmutter, Asari and Zador).")
 @_SPEECH
-@click.option("--head", metavar="SOFA", help="Measured head filters. [default: an analytic head]")
+@head_option
 @_study
 def separation(**options: Any) -> None:
     """Check Pearlmutter, Asari and Zador's claims for separating sources with one ear."""
@@ -106,7 +100,7 @@ def separation(**options: Any) -> None:
 @click.option(
     "--brain", "data", metavar="FOLDER", help="With baek/, images92.npz and mesh.npz, or some."
 )
-@click.option("--network", metavar="FILE", help="Another speech network than the built-in one.")
+@network_option
 @_study
 def brain(**options: Any) -> None:
     """Check Wingfield et al.'s claims for a speech network's layers and auditory cortex."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from earwise.base.files import make_folder, require_destination
-from earwise.cli.options import F, numbers, worker_options
+from earwise.cli.options import F, network_option, numbers, seed_option, worker_options
 from earwise.cli.terminal import print_table, printable, progress_bar, showing_warnings
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def _choice(flag: str, choices: str, text: str) -> Callable[[F], F]:
     help="FBK, L2 to L7, TRI, spectrogram, cortical, drnl, spikes, wav2vec2:N, whisper:N, or an "
     ".npz or .hdf5 file. Repeat for more. [default: FBK to TRI]",
 )
-@click.option("--network", metavar="FILE", help="Another speech network than the built-in one.")
+@network_option
 @click.option("--causal", is_flag=True, help="Use the built-in network that does not look ahead.")
 @click.option("--mesh", metavar="FILE", help="A source space (-src.fif), or an .npz.")
 @click.option("--mask", "masks", multiple=True, metavar="LABEL", help="Repeat for more.")
@@ -49,9 +49,15 @@ def _choice(flag: str, choices: str, text: str) -> Callable[[F], F]:
 @click.option(
     "--radius", "radius_mm", type=float, metavar="MM", help="[default: 20, or adjacent sensors]"
 )
-@click.option("--window", "window_ms", default=25.0, metavar="MS", show_default=True)
+@click.option("--window", "window_s", default=0.025, metavar="SECONDS", show_default=True)
 @click.option(
-    "--lags", "lags_ms", default="0,250", callback=numbers, metavar="MS,MS", show_default=True
+    "--lags",
+    "lags_s",
+    default="0,0.25",
+    callback=numbers,
+    metavar="FIRST,LAST",
+    show_default=True,
+    help="In seconds.",
 )
 @click.option(
     "--frames", "n_frames", type=int, metavar="N", help="[default: those of the shortest word]"
@@ -68,7 +74,7 @@ def _choice(flag: str, choices: str, text: str) -> Callable[[F], F]:
 )
 @click.option("--across-models", is_flag=True, help="Correct over all models at once.")
 @click.option("--alpha", default=0.05, metavar="P", show_default=True)
-@click.option("--seed", default=0, show_default=True)
+@seed_option
 @worker_options
 @click.option("--json", "as_json", is_flag=True, help="Print each model's peak as JSON instead.")
 def rsa(
@@ -78,8 +84,6 @@ def rsa(
     masks: tuple[str, ...],
     regions: bool,
     radius_mm: float | None,
-    window_ms: float,
-    lags_ms: list[float],
     conditions: str | None,
     as_json: bool,
     **options: Any,
@@ -91,8 +95,8 @@ def rsa(
     """
     if (masks or regions) and not mesh:
         raise click.UsageError("--mask and --regions need --mesh.")
-    if len(lags_ms) != 2:
-        raise click.UsageError("--lags takes the first and the last, such as 0,250.")
+    if len(options["lags_s"]) != 2:
+        raise click.UsageError("--lags takes the first and the last, in seconds, such as 0,0.25.")
 
     from earwise import brain
     from earwise.base.text import read_lines
@@ -116,8 +120,6 @@ def rsa(
                 models,
                 recorded,
                 space,
-                lags_s=(lags_ms[0] / 1000, lags_ms[1] / 1000),
-                window_s=window_ms / 1000,
                 checkpoint=output / "checkpoint.npz",
                 progress=progress,
                 **options,
