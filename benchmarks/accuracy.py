@@ -8,7 +8,7 @@ from benchmarks.material import Trial
 from benchmarks.scoring import onset_losses_s
 from benchmarks.tables import print_table
 from earwise.sound.activity import FRAMES_PER_S, cover_times
-from earwise.sound.scenes import RATE_HZ
+from earwise.sound.samples import RATE_HZ
 from earwise.speech.scoring import equal_error_rate
 
 _BY_FAMILY_AT = "−5 dB"

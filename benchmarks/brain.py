@@ -22,7 +22,7 @@ from benchmarks.timing import race, run_command
 from earwise import brain
 from earwise.brain.chunks import used_locations
 from earwise.brain.source_files import write_estimate
-from earwise.sound.scenes import RATE_HZ, mono
+from earwise.sound.samples import RATE_HZ, mono
 from earwise.studies.phonetics import SHIPPED
 
 _N_MODELS, _N_SUBJECTS, _N_LAGS, _N_PEER_PATCHES = 108, 16, 26, 8

@@ -19,7 +19,8 @@ from earwise.codes import gabor_energy
 from earwise.codes.classifier import d_prime
 from earwise.codes.tokens import tokens_in
 from earwise.sound.activity import runs
-from earwise.sound.scenes import RATE_HZ, SceneMixer, Talk
+from earwise.sound.samples import RATE_HZ
+from earwise.sound.scenes import SceneMixer, Talk
 from earwise.speech.passes import probability_of
 from earwise.speech.retuning import Parts
 from earwise.speech.scoring import away_from_boundaries, equal_error_rate

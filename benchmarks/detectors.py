@@ -13,7 +13,7 @@ from silero_vad.utils_vad import get_speech_timestamps_from_probs
 import earwise
 from benchmarks.scoring import Segments
 from earwise.sound.activity import FRAMES_PER_S, runs
-from earwise.sound.scenes import HOP, RATE_HZ
+from earwise.sound.samples import HOP, RATE_HZ
 
 torch.set_num_threads(1)
 SILERO_HOP = 512

@@ -21,7 +21,8 @@ from benchmarks import material
 from benchmarks.tables import print_table
 from benchmarks.timing import COMMAND, race, run_command
 from earwise.sound.activity import FRAMES_PER_S, runs
-from earwise.sound.scenes import HOP, RATE_HZ, SceneMixer
+from earwise.sound.samples import HOP, RATE_HZ
+from earwise.sound.scenes import SceneMixer
 from earwise.sound.writing import writing
 from earwise.speech.segments import SegmentRules
 from training.corpus import corpus_options, read_rooms, read_sounds, read_speech

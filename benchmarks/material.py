@@ -9,7 +9,8 @@ import numpy as np
 from earwise.sound.activity import cover_times
 from earwise.sound.folders import find_recordings
 from earwise.sound.label_files import read_labels
-from earwise.sound.scenes import HOP, RATE_HZ, SceneMixer, mono
+from earwise.sound.samples import HOP, RATE_HZ, mono
+from earwise.sound.scenes import SceneMixer
 from earwise.speech.scoring import away_from_boundaries
 from training.corpus import Split, read_rooms, read_sounds, read_speech
 

@@ -15,7 +15,8 @@ from benchmarks.material import Trial
 from benchmarks.speed import report
 from benchmarks.tables import print_table
 from benchmarks.timing import race
-from earwise.sound.scenes import RATE_HZ, at_level, coloured_noise, mono
+from earwise.sound.samples import RATE_HZ, at_level, mono
+from earwise.sound.scenes import coloured_noise
 from earwise.studies.noise_ratings import Comparison
 from earwise.studies.ratings import read_ratings
 

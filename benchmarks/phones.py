@@ -17,7 +17,7 @@ from earwise.phones.network import BIGRAM_WEIGHT, on_frames
 from earwise.phones.transcript import STATES_PER_PHONE
 from earwise.phones.trellis import viterbi
 from earwise.phones.tying import UNTIED, phone_starts
-from earwise.sound.scenes import RATE_HZ, mono
+from earwise.sound.samples import RATE_HZ, mono
 from training.aligned_speech import Aligned, align
 
 Decoder = Callable[[Path], np.ndarray]

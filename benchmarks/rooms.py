@@ -16,7 +16,8 @@ from earwise.phones.features import mfcc
 from earwise.phones.transcript import N_STATES
 from earwise.phones.trellis import Graph, posteriors, viterbi
 from earwise.sound.rooms import DIRECT_S, EARLY_S, decay_time_s, with_clarity
-from earwise.sound.scenes import RATE_HZ, Talk, at_level, excerpt, mix, pick, take_turns
+from earwise.sound.samples import RATE_HZ, at_level
+from earwise.sound.scenes import Talk, excerpt, mix, pick, take_turns
 from training.corpus import Item
 
 _SNRS_DB = {"30 to 50 dB": (30, 50), "20 to 30": (20, 30), "10 to 20": (10, 20), "0 to 10": (0, 10)}

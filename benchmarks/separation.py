@@ -20,7 +20,7 @@ from earwise.ear.spectra import Spectra
 from earwise.separation.scoring import improvement_db
 from earwise.sound.heads import angle_deg, as_direction
 from earwise.sound.rooms import synthetic_room
-from earwise.sound.scenes import RATE_HZ, mono
+from earwise.sound.samples import RATE_HZ, mono
 from earwise.sound.spatial import SpatialScene
 from earwise.studies.separation import flat_head, oracle_gain_db
 from training.corpus import entries

@@ -15,7 +15,7 @@ import earwise
 from benchmarks.detectors import SILERO_HOP, Contender
 from benchmarks.tables import print_table
 from benchmarks.timing import race, run_command
-from earwise.sound.scenes import RATE_HZ
+from earwise.sound.samples import RATE_HZ
 
 _FORMS = {"16 kHz WAV": ("wav", "pcm_s16le", 16_000, "mono"),
           "44.1 kHz stereo MP3": ("mp3", "libmp3lame", 44_100, "stereo")}  # fmt: skip

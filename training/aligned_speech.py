@@ -10,14 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from earwise.base.files import replacing
-from earwise.ear.mel import FBK_BANDS, HOP, WINDOW, count_frames, fbk
+from earwise.ear.mel import FBK_BANDS, WINDOW, count_frames, fbk
 from earwise.errors import EarwiseError
 from earwise.phones.corpus import Transcribed
 from earwise.phones.network import on_frames, reach
 from earwise.phones.recogniser import Recogniser
 from earwise.phones.tying import triphones
 from earwise.sound.rooms import reverberate, synthetic_room
-from earwise.sound.scenes import RATE_HZ, coloured_noise, mono, rms
+from earwise.sound.samples import HOP, RATE_HZ, mono, rms
+from earwise.sound.scenes import coloured_noise
+from earwise.sound.sound import Sound
+from earwise.sound.sources import blaming
 from earwise.sound.variations import equalise, faster, log_uniform
 
 NO_TARGET = -1
@@ -41,11 +44,13 @@ def align(corpus: Sequence[Transcribed]) -> list[Aligned]:
     found = []
     for path, text, talker, _ in corpus:
         try:
-            states = Recogniser.default().align(path, text).states
+            samples = mono(path)
+            with blaming(path):
+                states = Recogniser.default().align(Sound(samples, RATE_HZ), text).states
         except EarwiseError as error:
-            print(f"Left out {path.name}: {error}", file=sys.stderr)
+            print(f"Left out {error}", file=sys.stderr)
             continue
-        n_frames = count_frames(len(mono(path)))
+        n_frames = count_frames(len(samples))
         found.append(Aligned(path, talker, on_frames(states, n_frames).astype(np.int16)))
     return found
 

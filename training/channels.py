@@ -7,7 +7,8 @@ import numpy as np
 from scipy import ndimage
 
 from earwise.sound.resampling import resample
-from earwise.sound.scenes import HOP, RATE_HZ, Scene, pick
+from earwise.sound.samples import HOP, RATE_HZ
+from earwise.sound.scenes import Scene, pick
 from earwise.sound.variations import (
     log_uniform,
     per_sample,

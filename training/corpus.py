@@ -20,7 +20,8 @@ import numpy as np
 from earwise.errors import EarwiseError
 from earwise.sound.folders import find_recordings
 from earwise.sound.rooms import arrival
-from earwise.sound.scenes import RATE_HZ, Talk, mono, unit_level
+from earwise.sound.samples import RATE_HZ, mono, unit_level
+from earwise.sound.scenes import Talk
 
 Split = Literal["train", "validation", "test"]
 T = TypeVar("T")

@@ -11,7 +11,8 @@ from scipy import signal
 from earwise.listening import DEMO
 from earwise.sound.activity import FRAMES_PER_S, runs
 from earwise.sound.rooms import reverberate, synthetic_room
-from earwise.sound.scenes import HOP, RATE_HZ, Talk, coloured_noise, mix, unit_level
+from earwise.sound.samples import HOP, RATE_HZ, unit_level
+from earwise.sound.scenes import Talk, coloured_noise, mix
 from earwise.sound.variations import (
     wander,
 )

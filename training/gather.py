@@ -17,7 +17,7 @@ import click
 import numpy as np
 from scipy.io import wavfile
 
-from earwise.sound.scenes import RATE_HZ, mono
+from earwise.sound.samples import RATE_HZ, mono
 from training import instruments
 
 PACKAGES = [

@@ -11,7 +11,8 @@ from pathlib import Path
 import mido
 import numpy as np
 
-from earwise.sound.scenes import mono, pick
+from earwise.sound.samples import mono
+from earwise.sound.scenes import pick
 
 _SUNG = {52, 53, 54, 85, 91}  # General MIDI programs made from voices
 _PROGRAMS = [program for program in range(128) if program not in _SUNG]

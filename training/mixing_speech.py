@@ -11,7 +11,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from earwise.sound.scenes import RATE_HZ, Talk, pick
+from earwise.sound.samples import RATE_HZ
+from earwise.sound.scenes import Talk, pick
 from earwise.speech.voices import SHIPPED
 from training.channels import encode
 from training.speakers import PIPER, say, say_with_kokoro

@@ -16,7 +16,7 @@ from earwise.phones.recogniser import Recogniser, Shipped, Utterance, shipped_pa
 from earwise.phones.transcript import Transcript
 from earwise.reverb.stimuli import low_passed, watkins_room
 from earwise.sound.rooms import reverberate
-from earwise.sound.scenes import RATE_HZ, mono
+from earwise.sound.samples import RATE_HZ, mono
 from earwise.sound.sound import Sound
 from training.corpus import entries
 

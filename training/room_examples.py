@@ -4,7 +4,8 @@ import numpy as np
 
 from earwise.reverb.hearing import N_CHANNELS, room_levels
 from earwise.sound.rooms import clarity_db, reverberate
-from earwise.sound.scenes import HOP, RATE_HZ, Scene, Talk, mix, pick, take_turns
+from earwise.sound.samples import HOP, RATE_HZ
+from earwise.sound.scenes import Scene, Talk, mix, pick, take_turns
 from earwise.sound.variations import (
     equalise,
 )

@@ -4,7 +4,7 @@ python -m training.sentences
 """
 
 from earwise.base.text import write_table
-from earwise.sound.scenes import RATE_HZ, unit_level
+from earwise.sound.samples import RATE_HZ, unit_level
 from earwise.studies.phonetics import SHIPPED
 from training.channels import encode
 from training.sir_stir import trimmed

@@ -7,7 +7,7 @@ import csv
 
 import numpy as np
 
-from earwise.sound.scenes import RATE_HZ, unit_level
+from earwise.sound.samples import RATE_HZ, unit_level
 from earwise.studies.poster_tables import WORDS
 from earwise.studies.sir_stir import SHIPPED
 from training.channels import encode

@@ -9,7 +9,8 @@ from scipy import fft
 
 from earwise.errors import EarwiseError
 from earwise.sound.rooms import DIRECT_S, EARLY_S, arrival, decay_time_s, with_clarity
-from earwise.sound.scenes import RATE_HZ, pick
+from earwise.sound.samples import RATE_HZ
+from earwise.sound.scenes import pick
 from earwise.sound.variations import (
     equalise,
     faster,

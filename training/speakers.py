@@ -18,7 +18,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 
 from earwise.base.networks import session
-from earwise.sound.scenes import mono
+from earwise.sound.samples import mono
 from earwise.sound.sound import Sound
 
 PIPER = {

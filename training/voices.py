@@ -5,7 +5,8 @@ import numpy as np
 from scipy import fft, signal
 
 from earwise.sound.activity import cover, runs
-from earwise.sound.scenes import HOP, RATE_HZ, Talk
+from earwise.sound.samples import HOP, RATE_HZ
+from earwise.sound.scenes import Talk
 from earwise.sound.variations import (
     restretched,
 )

@@ -6,7 +6,7 @@ import earwise
 from earwise import EarwiseError, EfferentLoop, Sound
 from earwise.ear.dual_resonance import Drnl, log_spaced
 from earwise.ear.stapes import DELAY, Stapes, middle_ear, outer_ear
-from earwise.sound.scenes import at_level
+from earwise.sound.samples import at_level
 from tests.material import phrase, ragged
 
 

@@ -101,4 +101,4 @@ def test_a_sound_without_samples_is_an_error(measure):
 
 
 def test_silence_is_minus_infinity():
-    assert earwise.sound_level(earwise.Sound(np.zeros(100), RATE)).db_a == -np.inf
+    assert earwise.sound_level(earwise.Sound(np.zeros(100), RATE)).dba == -np.inf

@@ -43,7 +43,7 @@ def test_levels_and_loudness_match_the_reference(shared):
             earwise.Sound(reference_signal(name), 48_000),
         )
         level, result = earwise.sound_level(sound), earwise.loudness(sound)
-        np.testing.assert_allclose([level.db_spl, level.db_a], expected[:2], atol=0.1)
+        np.testing.assert_allclose([level.db_spl, level.dba], expected[:2], atol=0.1)
         summary = [result.sone[450], result.sone.max(), result.mean, result.n5]
         np.testing.assert_allclose(summary, expected[2:], atol=0.01 * expected[3])
         if name in traces.dtype.names:

@@ -31,7 +31,7 @@ def test_every_figure_is_that_of_the_noise_alone(snr_db):
     result, alone = rate(noisy(snr_db)), earwise.Sound(white_noise(3, 79 - snr_db), RATE)
     assert (result.measured_in, result.calibration.basis) == ("pauses", "speech")
     assert result.snr_db == pytest.approx(snr_db, abs=0.7)  # segments are padded
-    assert result.level_dba == pytest.approx(earwise.sound_level(alone).db_a, abs=0.7)
+    assert result.level_dba == pytest.approx(earwise.sound_level(alone).dba, abs=0.7)
     assert result.spikes_per_s == pytest.approx(earwise.spike_density(alone).d5, rel=0.04)
     assert result.loudness_sone == pytest.approx(
         earwise.loudness(alone).sone[200:].mean(), rel=0.06

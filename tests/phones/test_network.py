@@ -12,7 +12,7 @@ from earwise.phones.grammars import in_states, phone_loop
 from earwise.phones.lexicon import PHONES
 from earwise.phones.trellis import viterbi
 from earwise.phones.tying import SHAPE, tie_states, triphones
-from earwise.sound.scenes import mono
+from earwise.sound.samples import mono
 from earwise.studies.phonetics import SHIPPED
 from tests.material import RATE, phrase
 

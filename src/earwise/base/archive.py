@@ -5,6 +5,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,16 @@ from earwise.errors import EarwiseError
 
 T = TypeVar("T")
 Build = Callable[[Mapping[str, np.ndarray]], T]
+
+
+def fields_of(part: Any, prefix: str = "") -> dict[str, Any]:
+    """The fields of a dataclass, as the arrays of an archive."""
+    return {prefix + field.name: getattr(part, field.name) for field in fields(part)}
+
+
+def from_fields(kind: Any, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Any:
+    """The inverse of `fields_of`."""
+    return kind(**{field.name: arrays[prefix + field.name] for field in fields(kind)})
 
 
 def save_archive(

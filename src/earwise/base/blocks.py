@@ -1,8 +1,18 @@
-"""Cutting a stream into overlapping pieces, at places that do not depend on its blocks."""
+"""Streams of blocks: limiting them, and cutting them at places that do not depend on the blocks."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+
+from earwise.errors import EarwiseError
+
+
+def at_most(blocks: Iterable[np.ndarray], n_values: float, refusal: str) -> Iterator[np.ndarray]:
+    """Pass `blocks` on, until they hold more than `n_values` in all."""
+    for block in blocks:
+        if (n_values := n_values - block.size) < 0:
+            raise EarwiseError(refusal)
+        yield block
 
 
 def with_margins(

@@ -1,9 +1,10 @@
 """Mapping any model onto brain data, by representational similarity analysis (RSA)."""
 
+from earwise.brain.analysis import rsa
 from earwise.brain.enhancement import tfce
 from earwise.brain.fits import Fits, patch_rdms, searchlight
 from earwise.brain.inference import GroupTest, group_test
-from earwise.brain.maps import Maps, rsa
+from earwise.brain.maps import Maps
 from earwise.brain.models import ModelRdms
 from earwise.brain.pretrained import Pretrained
 from earwise.brain.rdms import compare, crossnobis, noise_ceiling, rdm

@@ -3,30 +3,27 @@
 import dataclasses
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from earwise.base.archive import load_archive, save_archive
-from earwise.base.arguments import require_choice, require_count
+from earwise.base.arguments import require_choice
 from earwise.base.pictures import Pictured, new_axes
 from earwise.brain import pictures
 from earwise.brain.enhancement import Enhancer
 from earwise.brain.exports import export
-from earwise.brain.fits import Fits, searchlight
-from earwise.brain.inference import MOST_PERMUTATIONS, N_FLIPS, corrected, group_test, t_of
-from earwise.brain.models import ModelRdms
+from earwise.brain.fits import Fits
+from earwise.brain.inference import corrected, group_test, t_of
 from earwise.brain.space import Space
-from earwise.brain.subjects import Subject
 from earwise.errors import EarwiseError, EarwiseWarning
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Permute = Literal["signs", "conditions"]
-N_SHUFFLES = 199
 
 _FORMAT = "brain maps", 1
 _FLOAT32_ROUNDING = 1e-5
@@ -80,7 +77,7 @@ class Maps(Pictured):
         cls, fits: Fits, *, alpha: float = 0.05, across_models: bool = False, **options: Any
     ) -> "Maps":
         """Test `fits`: against its shuffles if it has any, and otherwise by `group_test`."""
-        _require_alpha(alpha)
+        require_alpha(alpha)
         if len(fits.shuffled):
             r = fits.r.mean(axis=0)
             null = np.vstack([r.max(axis=(1, 2)), fits.shuffled])
@@ -201,66 +198,6 @@ class Maps(Pictured):
         return cls(fits, t, scores, p, null, arrays["permute"].item(), float(arrays["alpha"]))
 
 
-def _require_alpha(alpha: float) -> None:
+def require_alpha(alpha: float) -> None:
     if not 0 < alpha < 1:
         raise EarwiseError(f"alpha must be between 0 and 1, got {alpha}.")
-
-
-def rsa(
-    models: ModelRdms | Sequence[ModelRdms] | str | os.PathLike[str],
-    subjects: Subject | str | os.PathLike[str] | Iterable[Subject | str | os.PathLike[str]],
-    space: Space | None = None,
-    *,
-    permute: Permute = "signs",
-    n_permutations: int | None = None,
-    across_models: bool = False,
-    alpha: float = 0.05,
-    seed: int = 0,
-    jobs: int | None = None,
-    **options: Any,
-) -> Maps:
-    """From words or models, and recordings of listeners, to corrected maps.
-
-    Parameters
-    ----------
-    models : ModelRdms, several, or a folder of words
-        A folder is played to the speech network, and its eight layers are the models.
-    subjects : Responses, Dissimilarities or paths, as `read_subjects` takes them
-    space : Space, optional
-        By default the sensors of MNE's files, or else each location as a region.
-    permute : "signs" or "conditions"
-        Flipping signs asks whether the fit holds in other listeners hearing these words. Shuffling
-        conditions asks whether it is more than a chance resemblance among them, and is slower.
-    n_permutations : int, optional
-        By default 5,000 flips or 199 shuffles.
-    across_models : bool
-        Correct over all models at once, rather than within each.
-    alpha : float
-    seed, jobs, **options
-        As for `searchlight`.
-    """
-    from earwise.brain.reading import read_subjects, space_of
-
-    require_choice("permute", permute, get_args(Permute))
-    _require_alpha(alpha)
-    n = (
-        (N_FLIPS if permute == "signs" else N_SHUFFLES)
-        if n_permutations is None
-        else n_permutations
-    )
-    require_count("n_permutations", n, 1, MOST_PERMUTATIONS)
-    recorded = read_subjects(subjects)
-    if permute == "signs" and len(recorded) < 2:
-        raise EarwiseError("Flipping signs needs 2 or more subjects; for one, permute conditions.")
-    if isinstance(models, str | os.PathLike):
-        from earwise.brain.stages import model_rdms
-
-        chosen: dict[str, Any] = {name: options.get(name) for name in ("n_frames", "conditions")}
-        models = model_rdms(models, jobs=jobs, **chosen)
-    options["n_shuffles"] = n * (permute == "conditions")
-    fits = searchlight(
-        models, recorded, space or space_of(recorded), seed=seed, jobs=jobs, **options
-    )
-    return Maps.of(
-        fits, alpha=alpha, across_models=across_models, n_permutations=n, seed=seed, jobs=jobs
-    )

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from earwise.base.extras import optional
-from earwise.ear.mel import HOP, RATE_HZ, WINDOW, count_frames
+from earwise.ear.mel import WINDOW, count_frames
 from earwise.errors import EarwiseError
 from earwise.phones.network import Layer
-from earwise.sound.scenes import mono
+from earwise.sound.samples import HOP, RATE_HZ, mono
 from earwise.sound.sound import Sound
 
 _SHORT_NAMES = {"wav2vec2": "facebook/wav2vec2-base-960h", "whisper": "openai/whisper-tiny"}

@@ -19,12 +19,12 @@ from earwise.brain.rdms import DISTANCES, Distance
 from earwise.codes.cortical import cortical
 from earwise.codes.spikes import spike_code
 from earwise.ear.excitation import drnl
-from earwise.ear.mel import RATE_HZ, count_frames
+from earwise.ear.mel import count_frames
 from earwise.ear.spectrogram import auditory_spectrogram
 from earwise.errors import EarwiseError
 from earwise.phones.network import LAYERS, Layer, SpeechNetwork
 from earwise.sound.folders import find_recordings
-from earwise.sound.scenes import mono
+from earwise.sound.samples import RATE_HZ, mono
 from earwise.sound.sound import Sound
 from earwise.sound.sources import Source, name_of
 

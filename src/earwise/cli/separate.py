@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from earwise.base.files import make_folder, require_destination
-from earwise.cli.options import numbers
+from earwise.cli.options import head_option, numbers
 from earwise.cli.terminal import complain, printable, progress_bar, showing_warnings
 
 
@@ -47,7 +47,7 @@ def _directions(
     metavar="FILE",
     help="From `earwise dictionary`; once for each source, or once for all. [default: speech]",
 )
-@click.option("--head", metavar="SOFA", help="Measured head filters. [default: an analytic head]")
+@head_option
 @click.option(
     "--ears",
     type=click.Choice(["both", "left", "right"]),
@@ -98,8 +98,8 @@ def separate(mixture: str, output: Path, **options: Any) -> None:
                 append(samples)
 
     heard = "both ears" if plan.ears == "both" else f"the {plan.ears} ear"
-    for path, direction in zip(paths, plan.directions, strict=True):
-        error_deg = 0 if direction is None else asked.head.nearest(direction)[1]
+    errors_deg = asked.errors_deg(plan.directions)
+    for path, direction, error_deg in zip(paths, plan.directions, errors_deg, strict=True):
         where = "" if direction is None else f"from {direction}, "
         where += f"{error_deg:.1f}° off the nearest measured, " * (error_deg >= 0.05)
         click.echo(f"{printable(str(path))}\t{where}by {heard}")

@@ -3,12 +3,12 @@
 import functools
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from earwise.base.archive import load_archive, save_archive
+from earwise.base.archive import fields_of, from_fields, load_archive, save_archive
 from earwise.codes import gabor_energy, tokens
 from earwise.codes.gabor import GaborBank
 from earwise.codes.mixtures import Mixtures
@@ -113,9 +113,11 @@ class Classifier:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         arrays: dict[str, Any] = {"rate_hz": self.rate_hz, "blend": self.blend}
-        arrays |= _arrays(self.linear, "linear_") if self.linear else {}
+        arrays |= fields_of(self.linear, "linear_") if self.linear else {}
         if self.gabor:
-            arrays |= _arrays(self.gabor.bank, "gabor_") | _arrays(self.gabor.mixtures, "mixture_")
+            arrays |= fields_of(self.gabor.bank, "gabor_") | fields_of(
+                self.gabor.mixtures, "mixture_"
+            )
             arrays |= {"centre": self.gabor.centre, "projection": self.gabor.projection}
         save_archive(path, KIND, FORMAT_VERSION, arrays)
 
@@ -125,25 +127,20 @@ class Classifier:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Classifier":
-        def part(kind: Any, prefix: str) -> Any:
-            return kind(**{field.name: arrays[prefix + field.name] for field in fields(kind)})
-
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("not finite")
-        linear = part(LinearReadout, "linear_") if "linear_weights" in arrays else None
+        linear = (
+            from_fields(LinearReadout, arrays, "linear_") if "linear_weights" in arrays else None
+        )
         gabor = None
         if "centre" in arrays:
-            bank, mixtures = part(GaborBank, "gabor_"), part(Mixtures, "mixture_")
+            bank = from_fields(GaborBank, arrays, "gabor_")
+            mixtures = from_fields(Mixtures, arrays, "mixture_")
             if not (0 < bank.width_s.min() <= bank.width_s.max() < 10 and bank.width_octaves.all()):
                 raise ValueError("impossible widths")
             gabor = GaborReadout(bank, arrays["centre"], arrays["projection"], mixtures)
         rate_hz = tokens.RATES_HZ[tokens.RATES_HZ.index(int(arrays["rate_hz"]))]
         classifier = cls(rate_hz, linear, gabor, arrays["blend"])
-        classifier.log_odds(
-            np.ones((1, tokens.N_FRAMES, tokens.N_CHANNELS), np.float32)
-        )  # fail now
+        token = np.ones((1, tokens.N_FRAMES, tokens.N_CHANNELS), np.float32)
+        classifier.log_odds(token)  # fail now, while the file has a name
         return classifier
-
-
-def _arrays(part: Any, prefix: str) -> dict[str, np.ndarray]:
-    return {prefix + field.name: getattr(part, field.name) for field in fields(part)}

@@ -1,6 +1,7 @@
 """The rate-scale analysis of a whole recording."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from earwise.base.blocks import at_most
 from earwise.base.pictures import new_axes
 from earwise.codes.rate_scale import RateScaleBank
 from earwise.ear.early import EarParams
@@ -127,8 +129,12 @@ def cortical(
             frame_s=frame_s,
         )
         window = 1 if full else max(round(min(average_s / frame_s, 2**62)), 1)
-        most = window * (_MOST_BYTES // (8 * math.prod(bank.shape) * len(frequencies_hz)))
-        pieces = bank.pieces(_at_most(frames, most, name))
+        refusal = f"{name}: the result would pass 2 GB; average over longer windows."
+        most = window * (_MOST_BYTES // (8 * math.prod(bank.shape)))
+        pieces = bank.pieces(at_most(frames, most, refusal))
+        if not (first := next(pieces, None)):
+            raise EarwiseError(f"{name}: it has no samples.")
+        pieces = itertools.chain([first], pieces)
         values, n_frames = _responses(bank, pieces) if full else _means(bank, pieces, window)
     edges_s = np.r_[0:n_frames:window, n_frames] * frame_s
     rates = np.outer([-1.0, 1.0], bank.rates_hz).ravel()
@@ -147,16 +153,6 @@ def _frames(
     with open_source(source, progress=progress) as recording:
         frames = ear.hear(recording.blocks(rate_hz), recording.n_channels)
         yield frames, ear.frequencies_hz, ear.hop / rate_hz
-
-
-def _at_most(frames: Iterable[np.ndarray], most: int, name: str) -> Iterator[np.ndarray]:
-    count = 0
-    for block in frames:
-        if (count := count + len(block)) > most:
-            raise EarwiseError(f"{name}: the result would pass 2 GB; average over longer windows.")
-        yield block
-    if not count:
-        raise EarwiseError(f"{name}: it has no samples.")
 
 
 def _responses(

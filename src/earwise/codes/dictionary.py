@@ -16,7 +16,7 @@ from earwise.codes.nmf import factorise
 from earwise.ear.spectra import N_BINS, Spectra, stacked
 from earwise.errors import EarwiseError
 from earwise.sound.excerpts import excerpts
-from earwise.sound.scenes import RATE_HZ
+from earwise.sound.samples import RATE_HZ
 from earwise.sound.sources import Sounds, each_source, name_of
 from earwise.sound.variations import faster
 
@@ -62,9 +62,9 @@ class Dictionary:
         return "<Dictionary: {} atoms of {} frames>".format(*self.atoms.shape)
 
     @classmethod
-    def general(cls) -> "Dictionary":
+    def default(cls) -> "Dictionary":
         """The one that ships, for talkers of whom there are no examples."""
-        return _general()
+        return _default()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_archive(path, _KIND, _FORMAT_VERSION, {"atoms": self.atoms})
@@ -75,7 +75,7 @@ class Dictionary:
 
 
 @functools.cache
-def _general() -> Dictionary:
+def _default() -> Dictionary:
     return Dictionary.load(GENERAL)
 
 

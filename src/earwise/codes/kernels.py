@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from earwise.base.archive import load_archive, save_archive
 from earwise.ear.gammatone import erb_spaced_hz, gammatone
 from earwise.errors import EarwiseError
+from earwise.sound.samples import RATE_HZ
 
-RATE_HZ = 16_000
 MOST_KERNELS, LONGEST_KERNEL = 256, 4096
 _MOST_OVERLAPS = 2**25  # the pursuit tabulates how each kernel overlaps each, in up to 0.8 GB
 _FORMAT_VERSION = 1

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from earwise.base.jit import kernel
-from earwise.codes.kernels import LONGEST_KERNEL, MOST_KERNELS, RATE_HZ, Kernels, require_affordable
+from earwise.codes.kernels import LONGEST_KERNEL, MOST_KERNELS, Kernels, require_affordable
 from earwise.codes.pursuit import encode
 from earwise.codes.synthesis import add_spikes
 from earwise.errors import EarwiseError
 from earwise.sound.calibration import PASCALS_DB_SPL
+from earwise.sound.samples import RATE_HZ
 from earwise.sound.sources import Source, each_source, open_source
 
 _EXCERPT = RATE_HZ // 2

@@ -8,9 +8,10 @@ import numpy as np
 from earwise.base.simd import LANES
 from earwise.codes.exact_pursuit import ExactPursuit
 from earwise.codes.fast_pursuit import FastPursuit
-from earwise.codes.kernels import RATE_HZ, Kernels
+from earwise.codes.kernels import Kernels
 from earwise.errors import EarwiseError
 from earwise.sound.calibration import to_pascals
+from earwise.sound.samples import RATE_HZ
 
 SPIKE = np.dtype([("kernel", np.int16), ("onset", np.int64), ("amplitude", np.float64)], align=True)
 THRESHOLD_DB = 30.0

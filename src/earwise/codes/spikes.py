@@ -10,11 +10,12 @@ import numpy as np
 from earwise.base.archive import load_archive, save_archive
 from earwise.base.files import require_suffix
 from earwise.base.pictures import PICTURE_SUFFIXES, Pictured, new_axes, save_picture
-from earwise.codes.kernels import RATE_HZ, AnyKernels, Kernels, as_kernels
+from earwise.codes.kernels import AnyKernels, Kernels, as_kernels
 from earwise.codes.pursuit import THRESHOLD_DB, Encoder, encode_channels
 from earwise.codes.synthesis import add_spikes, require_spikes
 from earwise.ear.pressure import open_pressure
 from earwise.sound.calibration import Calibration, KnownLevels, to_pascals
+from earwise.sound.samples import RATE_HZ
 from earwise.sound.sound import Sound, require_channels
 from earwise.sound.sources import Progress, Source
 

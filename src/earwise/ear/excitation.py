@@ -1,12 +1,13 @@
 """The excitation pattern of a whole recording, through the efferent ear."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earwise.base.blocks import at_most
 from earwise.base.pictures import new_axes
 from earwise.ear.dual_resonance import RANGE_DB, Drnl, log_spaced
 from earwise.ear.efferent import EfferentLoop, require_attenuation
@@ -15,6 +16,7 @@ from earwise.ear.pressure import open_pressure
 from earwise.ear.stapes import Stapes
 from earwise.errors import EarwiseError
 from earwise.sound.calibration import KnownLevels
+from earwise.sound.samples import RATE_HZ
 from earwise.sound.sound import require_rate
 from earwise.sound.sources import Progress, Source
 
@@ -112,7 +114,8 @@ def drnl(
         recording = pressure.recording
         blocks = pressure.blocks(rate_hz)
         if keep_velocity:
-            blocks = _within_memory(blocks, len(cf), recording.name)
+            refusal = f"{recording.name}: its velocities would pass 4 GB; give a shorter sound."
+            blocks = at_most(blocks, _MOST_VELOCITIES / len(cf), refusal)
         result = excite(bank, blocks, recording.n_channels, control, keep_velocity)
     n_frames = len(result.values)
     if isinstance(control, np.ndarray) and len(control) > 1 and abs(len(control) - n_frames) > 1:
@@ -154,7 +157,7 @@ def pattern_of(pascals: np.ndarray, attenuation_db: ArrayLike = 0.0) -> np.ndarr
     return excite(_DEFAULT, [pascals[None]], 1, np.atleast_1d(attenuation_db)).values
 
 
-_DEFAULT = Drnl.design(log_spaced(), 16_000)
+_DEFAULT = Drnl.design(log_spaced(), RATE_HZ)
 
 
 def _numbers(values: ArrayLike, name: str) -> np.ndarray:
@@ -162,13 +165,3 @@ def _numbers(values: ArrayLike, name: str) -> np.ndarray:
     if array.ndim != 1 or not array.size or array.dtype.kind not in "iuf":
         raise EarwiseError(f"{name} must be a number or a flat list of numbers.")
     return array.astype(float)
-
-
-def _within_memory(
-    blocks: Iterable[np.ndarray], n_channels: int, name: str
-) -> Iterator[np.ndarray]:
-    total = 0
-    for block in blocks:
-        if (total := total + block.size * n_channels) > _MOST_VELOCITIES:
-            raise EarwiseError(f"{name}: its velocities would pass 4 GB; give a shorter sound.")
-        yield block

@@ -17,7 +17,7 @@ class Level:
     """The unweighted and A-weighted level of the loudest channel; silence is minus infinity."""
 
     db_spl: float
-    db_a: float
+    dba: float
     calibration: Calibration
 
 

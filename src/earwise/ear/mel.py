@@ -5,8 +5,9 @@ import functools
 import numpy as np
 from numpy.typing import DTypeLike
 
-RATE_HZ = 16_000
-WINDOW, HOP, _SIZE = 400, 160, 512
+from earwise.sound.samples import HOP, RATE_HZ
+
+WINDOW, _SIZE = 400, 512
 FBK_BANDS = 40
 _PRE_EMPHASIS = 0.97
 _FRAMES_AT_ONCE = 512

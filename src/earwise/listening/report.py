@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from earwise.base.files import scratch_for
-from earwise.ear.log_levels import RATE_HZ
 from earwise.errors import EarwiseError
 from earwise.listening.labels import FORMATS, in_order, tracks
 from earwise.listening.listen import Listening
@@ -17,6 +16,7 @@ from earwise.listening.page import encoded, require_page, write_page
 from earwise.listening.tiles import Tiles
 from earwise.listening.verdict import findings, verdict
 from earwise.noise.score import predicted_rating
+from earwise.sound.samples import RATE_HZ
 from earwise.sound.sources import Progress, already_told, is_pipe, open_source, require_other_than
 from earwise.sound.writing import encoding
 

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from earwise.ear.early import EarParams
-from earwise.ear.log_levels import RATE_HZ
 from earwise.listening.page import encoded
+from earwise.sound.samples import RATE_HZ
 
 _MOST_COLUMNS, _TILE_COLUMNS, _COARSER = 200_000, 2048, 4
 _FINEST_S, _DETAILED_S = 0.005, 600  # up to that length, all 128 channels are drawn

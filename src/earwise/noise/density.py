@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earwise.base.pictures import Pictured, new_axes
-from earwise.codes.kernels import RATE_HZ, AnyKernels, Kernels, as_kernels
+from earwise.codes.kernels import AnyKernels, Kernels, as_kernels
 from earwise.codes.pursuit import THRESHOLD_DB, Encoder, encode_channels
 from earwise.ear.pressure import open_pressure
 from earwise.ear.weighting import Weighting, high_pass, low_pass
 from earwise.errors import EarwiseError
 from earwise.sound.activity import FRAMES_PER_S
 from earwise.sound.calibration import Calibration, KnownLevels
+from earwise.sound.samples import HOP, RATE_HZ
 from earwise.sound.sources import Progress, Source
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-HOP = RATE_HZ // FRAMES_PER_S
 WINDOW_FRAMES = 10
 
 

@@ -5,11 +5,11 @@ They have the right shape over time, and `sample.py` scales them to what it meas
 
 import numpy as np
 
-from earwise.codes.kernels import RATE_HZ
 from earwise.codes.pursuit import THRESHOLD_DB
 from earwise.ear import zwicker
-from earwise.noise.density import HOP, per_second
+from earwise.noise.density import per_second
 from earwise.sound.calibration import to_pascals
+from earwise.sound.samples import HOP, RATE_HZ
 
 _WINDOW = np.hanning(322)[1:-1].astype(np.float32)
 _WINDOW /= np.linalg.norm(_WINDOW)  # so that a bin is as a spike's projection

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earwise.codes.kernels import RATE_HZ, Kernels
+from earwise.codes.kernels import Kernels
 from earwise.codes.pursuit import encode
 from earwise.ear import zwicker
 from earwise.errors import EarwiseError
-from earwise.noise.density import HOP, WINDOW_FRAMES, frames_of, per_second, within_kernels
+from earwise.noise.density import WINDOW_FRAMES, frames_of, per_second, within_kernels
 from earwise.noise.forecast import density_from, loudness_from, spectra_of
 from earwise.sound.activity import FRAMES_PER_S
 from earwise.sound.resampling import resample
+from earwise.sound.samples import HOP, RATE_HZ
 
 _LEAD = 25 * HOP  # mirrored ahead of each stretch, so that filters and loudness have settled
 _FADE = np.sin(np.linspace(0, np.pi / 2, HOP)) ** 2

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from earwise.base.sampling import Sample
-from earwise.codes.kernels import RATE_HZ
 from earwise.ear.pressure import AUDIBLE_FROM_HZ
 from earwise.ear.weighting import Weighting, a_weighting, high_pass
-from earwise.noise.density import HOP, WINDOW_FRAMES
+from earwise.noise.density import WINDOW_FRAMES
 from earwise.noise.pauses import SHORTEST, find_pauses
 from earwise.sound.activity import FRAMES_PER_S, cover_times, runs
+from earwise.sound.samples import HOP, RATE_HZ
 from earwise.speech.segments import SegmentRules
 
 # The three powers of each frame. Speech is told from noise without the rumble, whose swings

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earwise.ear.excitation import pattern_of
-from earwise.ear.mel import HOP, WINDOW, mel_bands
-from earwise.sound.scenes import at_level, unit_level
+from earwise.ear.mel import WINDOW, mel_bands
+from earwise.sound.samples import HOP, at_level, unit_level
 
 Features = Literal["mfcc", "auditory"]
 WIDTHS = {"mfcc": 36, "auditory": 39}

@@ -90,6 +90,12 @@ def words_of(text: str) -> list[list[str]]:
     return [re.findall(_WORD, place) for place in places if place.strip("'")]
 
 
+def vocabulary_of(given: str | Iterable[str]) -> list[str]:
+    """The different words in a text, or in several."""
+    text = given if isinstance(given, str) else " ".join(given)
+    return list(dict.fromkeys(word for choices in words_of(text) for word in choices))
+
+
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().replace("’", "'").replace("‘", "'")
 

@@ -11,20 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earwise.base.archive import load_archive, save_archive
+from earwise.base.archive import fields_of, load_archive, save_archive
 from earwise.base.arguments import require_choice
 from earwise.base.blocks import with_margins
 from earwise.base.networks import session
-from earwise.ear.mel import FBK_BANDS, HOP, RATE_HZ, WINDOW, fbk
+from earwise.ear.mel import FBK_BANDS, WINDOW, fbk
 from earwise.errors import EarwiseError
 from earwise.phones.grammars import in_states, phone_loop, word_loop
-from earwise.phones.lexicon import PHONES, SILENCE, LexiconSource, as_lexicon, words_of
+from earwise.phones.lexicon import PHONES, SILENCE, LexiconSource, as_lexicon, vocabulary_of
 from earwise.phones.recogniser import Span
 from earwise.phones.transcript import STATES_PER_PHONE
 from earwise.phones.trellis import Graph, NoPathError, viterbi
 from earwise.phones.tying import SHAPE, phone_starts
 from earwise.sound.activity import FRAMES_PER_S
-from earwise.sound.scenes import mono
+from earwise.sound.samples import HOP, RATE_HZ, mono
 from earwise.sound.sources import Source, name_of
 
 LAYERS = ("FBK", "L2", "L3", "L4", "L5", "L6", "L7", "TRI")
@@ -121,8 +121,7 @@ class SpeechNetwork:
         lexicon: LexiconSource = None,
     ) -> list[Span]:
         """Recognise any number of the words in `vocabulary`, or with `single`, exactly one."""
-        listed = vocabulary if isinstance(vocabulary, str) else " ".join(vocabulary)
-        words = list(dict.fromkeys(word for choices in words_of(listed) for word in choices))
+        words = vocabulary_of(vocabulary)
         if not 1 <= len(words) <= MOST_WORDS:
             raise EarwiseError(f"vocabulary needs 1 to {MOST_WORDS:,} words, got {len(words):,}.")
         known = as_lexicon(lexicon)
@@ -175,8 +174,8 @@ class SpeechNetwork:
         return in_states(phone_loop(BIGRAM_WEIGHT * self.bigram), self.leaves, self.stay)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        save_archive(path, *_FORMAT, arrays | {"graph_onnx": np.frombuffer(self.graph_onnx, "u1")})
+        graph = {"graph_onnx": np.frombuffer(self.graph_onnx, "u1")}
+        save_archive(path, *_FORMAT, fields_of(self) | graph)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "SpeechNetwork":

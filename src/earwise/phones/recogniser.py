@@ -11,19 +11,19 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earwise.base.archive import load_archive, save_archive
+from earwise.base.archive import fields_of, load_archive, save_archive
 from earwise.base.arguments import as_pairs, require_choice
 from earwise.codes.mixtures import Mixtures
 from earwise.ear.efferent import require_attenuation
 from earwise.errors import EarwiseError
 from earwise.phones import fitting
 from earwise.phones.features import WIDTHS, Features, auditory, mfcc
-from earwise.phones.lexicon import PHONES, LexiconSource, as_lexicon, words_of
+from earwise.phones.lexicon import PHONES, LexiconSource, as_lexicon, vocabulary_of
 from earwise.phones.transcript import N_STATES, STATES_PER_PHONE, Transcript
 from earwise.phones.trellis import viterbi
 from earwise.sound.activity import FRAMES_PER_S
-from earwise.sound.scenes import mono
-from earwise.sound.sources import Source, name_of
+from earwise.sound.samples import mono
+from earwise.sound.sources import Source, blaming, name_of
 
 Shipped = Literal["dry", "near-far", "efferent"]
 Utterance = tuple[Source | tuple[Source, Source], str]
@@ -105,16 +105,7 @@ class Recogniser:
         `focus` lists words, such as "sir stir", that are to be told apart: their phones are then
         fitted as they sound in those words, and the rest of the speech counts for little.
         """
-        width = self.phones.mixtures.means.shape[2]
-        examples = _examples(utterances, self.features, lexicon, width)
-        if focus is not None:
-            listed = focus if isinstance(focus, str) else " ".join(focus)
-            words = {word for choices in words_of(listed) for word in choices}
-            if not any(words.intersection(example.transcript.words) for example in examples):
-                raise EarwiseError(f"No transcript has any of the words in focus, {focus!r}.")
-            examples = [fitting.focused(self.phones, example, words) for example in examples]
-        block = WIDTHS[self.features] // 3
-        return Recogniser(self.features, fitting.adapt(self.phones, examples, block))
+        return adapted_to(self, adapting_examples(self, utterances, focus, lexicon))
 
     def align(
         self,
@@ -175,8 +166,8 @@ class Recogniser:
         return share * near + (1 - share) * self.models[1].log_likelihoods(frames)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        mixtures = {f.name: getattr(self.phones.mixtures, f.name) for f in fields(Mixtures)}
-        arrays = {"features": self.features, "stay": self.phones.stay, **mixtures}
+        arrays = {"features": self.features, "stay": self.phones.stay}
+        arrays |= fields_of(self.phones.mixtures)
         save_archive(path, "recogniser", _FORMAT_VERSION, arrays)
 
     @classmethod
@@ -193,6 +184,28 @@ class Recogniser:
         if width / WIDTHS[features] not in (1, 2):
             raise ValueError("wrong width")
         return cls(features, fitting.Phones(mixtures, stay))
+
+
+def adapting_examples(
+    recogniser: Recogniser,
+    utterances: Iterable[Utterance],
+    focus: str | Sequence[str] | None,
+    lexicon: LexiconSource,
+) -> Sequence[fitting.Example]:
+    """The first half of `Recogniser.adapt`, in which no utterance depends on another."""
+    width = recogniser.phones.mixtures.means.shape[2]
+    examples = _examples(utterances, recogniser.features, lexicon, width)
+    if focus is None:
+        return examples
+    words = set(vocabulary_of(focus))
+    if not any(words.intersection(example.transcript.words) for example in examples):
+        raise EarwiseError(f"No transcript has any of the words in focus, {focus!r}.")
+    return [fitting.focused(recogniser.phones, example, words) for example in examples]
+
+
+def adapted_to(recogniser: Recogniser, examples: Sequence[fitting.Example]) -> Recogniser:
+    block = WIDTHS[recogniser.features] // 3
+    return Recogniser(recogniser.features, fitting.adapt(recogniser.phones, examples, block))
 
 
 def shipped_path(kind: Shipped) -> Path:
@@ -221,10 +234,8 @@ def _examples(
     examples, words = [], as_lexicon(lexicon)
     for said, text in as_pairs(utterances, "utterances", "(recording, transcript)"):
         sources = said if isinstance(said, tuple | list) else [said]
-        try:
+        with blaming(sources[0]):
             transcript = Transcript.parse(text, words)
-        except EarwiseError as error:
-            raise EarwiseError(f"{name_of(sources[0])}: {error}") from None
         renderings = [_frames(source, features, transcript) for source in sources]
         width = width or min(len(sources), 2) * WIDTHS[features]
         if len(sources) * WIDTHS[features] != width:

@@ -9,7 +9,6 @@ import numpy as np
 
 from earwise.base.arguments import as_pairs, require_choice, require_count, require_seed
 from earwise.base.pictures import Pictured, new_axes
-from earwise.ear.mel import RATE_HZ
 from earwise.errors import EarwiseError
 from earwise.phones.articulation import FEATURES
 from earwise.phones.lexicon import PHONES, LexiconSource, as_lexicon
@@ -18,9 +17,9 @@ from earwise.phones.recogniser import Recogniser
 from earwise.phones.sammon import sammon
 from earwise.phones.transcript import STATES_PER_PHONE
 from earwise.phones.tying import phone_starts
-from earwise.sound.scenes import mono
+from earwise.sound.samples import RATE_HZ, mono
 from earwise.sound.sound import Sound
-from earwise.sound.sources import Source, name_of
+from earwise.sound.sources import Source, blaming
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -159,10 +158,8 @@ def phone_responses(
     network, words, aligned = network or SpeechNetwork.default(), as_lexicon(lexicon), []
     for source, text in as_pairs(utterances, "utterances", "(recording, transcript)"):
         sound = Sound(mono(source), RATE_HZ)
-        try:
+        with blaming(source):
             aligned.append((sound, Recogniser.default().align(sound, text, lexicon=words).states))
-        except EarwiseError as error:
-            raise EarwiseError(f"{name_of(source)}: {str(error).removeprefix('Sound: ')}") from None
     return responses_to(aligned, network, layers)
 
 

@@ -16,7 +16,7 @@ from earwise.reverb.context import pattern_ratio
 from earwise.reverb.hearing import DRIEST_DB, LEVEL_DB_SPL, room_levels
 from earwise.reverb.windows import SpeechWindows, Window
 from earwise.sound.activity import FRAMES_PER_S
-from earwise.sound.scenes import HOP, RATE_HZ, at_level
+from earwise.sound.samples import HOP, RATE_HZ, at_level
 from earwise.sound.sources import Progress, Source, open_source
 from earwise.speech.detect import find_speech
 from earwise.speech.models import Model, as_detector

@@ -12,7 +12,7 @@ from earwise.errors import EarwiseError
 from earwise.reverb.context import Metric, metric_named, second_before
 from earwise.reverb.hearing import LEVEL_DB_SPL
 from earwise.sound.activity import FRAMES_PER_S
-from earwise.sound.scenes import HOP, at_level, mono
+from earwise.sound.samples import HOP, at_level, mono
 from earwise.sound.sources import Source, name_of
 
 Context = tuple[Source, float]

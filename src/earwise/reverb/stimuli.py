@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from earwise.errors import EarwiseError
-from earwise.phones.lexicon import LexiconSource, words_of
+from earwise.phones.lexicon import LexiconSource, as_lexicon, words_of
 from earwise.phones.recogniser import Recogniser
 from earwise.reverb.hearing import LEVEL_DB_SPL
 from earwise.sound.calibration import PASCALS_DB_SPL, require_level, to_pascals
 from earwise.sound.rooms import arrival, synthetic_room, with_clarity
-from earwise.sound.scenes import rms, strongest_channel
+from earwise.sound.samples import one_channel, rms
 from earwise.sound.sound import Sound
-from earwise.sound.sources import Source, as_sound, name_of
+from earwise.sound.sources import Source, blaming, name_of
 
 N_STEPS = 11
 CLARITIES_DB = {"near": 18.0, "far": 2.0}  # Watkins' room, at 0.32 and 10 m
@@ -39,7 +39,7 @@ class Carrier:
     end_s: float
 
     def __init__(self, source: Source, start_s: float, vowel_s: float, end_s: float) -> None:
-        sound = _one_channel(source)
+        sound = _short_channel(source)
         if not (0 <= start_s <= vowel_s < end_s <= sound.duration_s and end_s - start_s >= 0.02):
             raise EarwiseError(
                 f"{name_of(source)}: the word's start, vowel and end must come in that order, "
@@ -53,12 +53,14 @@ class Carrier:
         cls, source: Source, text: str, word: str, *, lexicon: LexiconSource = None
     ) -> "Carrier":
         """Find the times of `word` by aligning the utterance with its transcript, `text`."""
-        place = place_of(word, text)
-        alignment = Recogniser.default().align(source, text, lexicon=lexicon)
+        place, words, sound = place_of(word, text), as_lexicon(lexicon), _short_channel(source)
+        with blaming(source):
+            alignment = Recogniser.default().align(sound, text, lexicon=words)
         _, start_s, end_s = alignment.words[place]
         inside = [phone for phone in alignment.phones if start_s <= phone.start_s < end_s]
         vowel_s = next((p.start_s for p in inside if p.label[0] in "AEIOU"), start_s)
-        return cls(source, start_s, vowel_s, end_s)
+        with blaming(source):
+            return cls(sound, start_s, vowel_s, end_s)
 
     @property
     def marks(self) -> np.ndarray:
@@ -156,7 +158,7 @@ def two_rooms(near: Source | None, far: Source | None, rate_hz: float) -> dict[s
     return {
         distance: watkins_room(distance, rate_hz)
         if room is None
-        else _one_channel(room).resample(rate_hz)
+        else _short_channel(room).resample(rate_hz)
         for distance, room in (("near", near), ("far", far))
     }
 
@@ -185,18 +187,14 @@ def _butterworth(order: int, corner_hz: float, rate_hz: float) -> np.ndarray:
     return butter(order, corner_hz, fs=rate_hz, output="sos")
 
 
-def _one_channel(source: Source) -> Sound:
-    sound = as_sound(source)
-    if not sound.samples.any():
-        raise EarwiseError(f"{name_of(source)}: it is silent.")
-    if sound.duration_s > _LONGEST_S:
+def _short_channel(source: Source) -> Sound:
+    if (sound := one_channel(source)).duration_s > _LONGEST_S:
         raise EarwiseError(f"{name_of(source)}: stimuli and rooms last {_LONGEST_S:g} s at most.")
-    samples = strongest_channel(sound.samples)
-    return Sound(samples, sound.rate_hz, full_scale_db_spl=sound.full_scale_db_spl)
+    return sound
 
 
 def _response(room: Source, rate_hz: float) -> np.ndarray:
-    response = _one_channel(room).resample(rate_hz).samples[0]
+    response = _short_channel(room).resample(rate_hz).samples[0]
     response = response[arrival(response) :]
     return response / np.linalg.norm(response)
 

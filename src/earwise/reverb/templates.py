@@ -1,6 +1,7 @@
 """The low-level model: an efferent ear that matches the test word against two templates."""
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from earwise.reverb.context import Metric, metric_named
 from earwise.reverb.hearing import LEVEL_DB_SPL
 from earwise.reverb.stimuli import Carrier, two_rooms
 from earwise.sound.activity import FRAMES_PER_S
-from earwise.sound.scenes import HOP, RATE_HZ
+from earwise.sound.samples import HOP, RATE_HZ
 from earwise.sound.sound import Sound
 from earwise.sound.sources import Source
 
@@ -72,40 +73,62 @@ def category_boundaries(
         Compare this much of the word, and not the part before its vowel.
     level_db_spl : float
     """
-    measure = metric_named(metric)
-    steps = first.resample(RATE_HZ).continuum(last, level_db_spl=level_db_spl)
+    metric_named(metric)
     rooms = two_rooms(near, far, RATE_HZ)
-    end_s = first.vowel_s if compare_s is None else first.start_s + compare_s
-    if not first.start_s + 0.01 <= end_s <= first.sound.duration_s:
-        raise EarwiseError(
-            "The templates need 10 ms or more of the word, within the utterance: give compare_s."
-        )
-    onset, end = (round(time_s * FRAMES_PER_S) for time_s in (first.start_s, end_s))
-    templates = np.array([frames_of(steps[i].sound, onset, end) for i in (0, -1)])
+    return Experiment(first, last, rooms, compare_s, level_db_spl).boundaries(metric, far_db)
 
-    def render(step: Carrier, condition: Condition) -> Sound:
-        return step.in_rooms(
-            rooms[condition.context], rooms[condition.test], reverse=condition.reverse
-        )
 
-    conditions = [Condition(*c) for c in itertools.product(rooms, rooms, (False, True))]
-    since = max(onset - WINDOW_FRAMES, 0)
-    cues = {c: measure(frames_of(render(steps[0], c), since, onset)) for c in conditions}
-    anchors = {distance: cues[Condition(distance, distance)] for distance in rooms}
-    if not anchors["near"] < anchors["far"]:
-        raise EarwiseError(
-            f"The {metric} metric of this context is no higher far than near ({anchors['far']:.2f} "
-            f"and {anchors['near']:.2f}), so it cannot set the loop: give a longer context."
-        )
-    loop = EfferentLoop(**anchors, far_db=far_db, most_db=max(far_db, EfferentLoop.most_db))
-    held = {condition: loop.attenuation_db(cue) for condition, cue in cues.items()}
+class Experiment:
+    """Every step of a continuum in every condition, rendered once for all metrics."""
 
-    def is_first(step: Carrier, condition: Condition) -> bool:
-        word = frames_of(render(step, condition), onset, end, held[condition])
-        return np.square(word - templates).sum(axis=(1, 2)).argmin() == 0
+    def __init__(
+        self,
+        first: Carrier,
+        last: Carrier,
+        rooms: Mapping[str, Sound],
+        compare_s: float | None = None,
+        level_db_spl: float = LEVEL_DB_SPL,
+    ) -> None:
+        steps = first.resample(RATE_HZ).continuum(last, level_db_spl=level_db_spl)
+        end_s = first.vowel_s if compare_s is None else first.start_s + compare_s
+        if not first.start_s + 0.01 <= end_s <= first.sound.duration_s:
+            raise EarwiseError(
+                "The templates need 10 ms or more of the word, within the utterance: "
+                "give compare_s."
+            )
+        onset, end = (round(time_s * FRAMES_PER_S) for time_s in (first.start_s, end_s))
+        self._templates = np.array([frames_of(steps[i].sound, onset, end) for i in (0, -1)])
+        skipped = max(onset - WINDOW_FRAMES - _MARGIN_FRAMES, 0)  # frames that nothing hears
+        self._onset, self._end = onset - skipped, end - skipped
 
-    found = {c: sum(bool(is_first(step, c)) for step in steps) - 0.5 for c in conditions}
-    return Boundaries(found, held, loop)
+        def render(step: Carrier, context: str, test: str, reverse: bool) -> Sound:
+            samples = step.in_rooms(rooms[context], rooms[test], reverse=reverse).samples
+            return Sound(samples[:, skipped * HOP : (end + _MARGIN_FRAMES) * HOP], RATE_HZ)
+
+        conditions = (Condition(*c) for c in itertools.product(rooms, rooms, (False, True)))
+        self._stimuli = {c: [render(step, *c) for step in steps] for c in conditions}
+
+    def boundaries(self, metric: Metric, far_db: float = EfferentLoop.far_db) -> Boundaries:
+        measure, context = metric_named(metric), (max(self._onset - WINDOW_FRAMES, 0), self._onset)
+        cues = {c: measure(frames_of(steps[0], *context)) for c, steps in self._stimuli.items()}
+        near, far = (cues[Condition(distance, distance)] for distance in ("near", "far"))
+        if not near < far:
+            raise EarwiseError(
+                f"The {metric} metric of this context is no higher far than near ({far:.2f} "
+                f"and {near:.2f}), so it cannot set the loop: give a longer context."
+            )
+        most_db = max(far_db, EfferentLoop.most_db)
+        loop = EfferentLoop(near=near, far=far, far_db=far_db, most_db=most_db)
+        held = {condition: loop.attenuation_db(cue) for condition, cue in cues.items()}
+        found = {
+            condition: sum(self._is_first(step, held[condition]) for step in steps) - 0.5
+            for condition, steps in self._stimuli.items()
+        }
+        return Boundaries(found, held, loop)
+
+    def _is_first(self, stimulus: Sound, attenuation_db: float) -> bool:
+        word = frames_of(stimulus, self._onset, self._end, attenuation_db)
+        return bool(np.square(word - self._templates).sum(axis=(1, 2)).argmin() == 0)
 
 
 def frames_of(pascals: Sound, start: int, end: int, attenuation_db: float = 0) -> np.ndarray:

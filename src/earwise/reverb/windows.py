@@ -6,7 +6,7 @@ import numpy as np
 
 from earwise.base.sampling import Sample
 from earwise.sound.activity import FRAMES_PER_S, cover_times
-from earwise.sound.scenes import HOP
+from earwise.sound.samples import HOP
 from earwise.speech.segments import SegmentRules
 
 _WINDOW, _SHORTEST_REST = 1000, 300  # frames; a shorter rest joins the last window

@@ -51,6 +51,10 @@ class Request:
     def atoms(self, n_sources: int) -> list[np.ndarray]:
         return [self.dictionaries[i % len(self.dictionaries)].atoms for i in range(n_sources)]
 
+    def errors_deg(self, directions: Sequence[Direction | None]) -> list[float]:
+        """From each direction to the nearest that the head has."""
+        return [0.0 if each is None else self.head.nearest(each)[1] for each in directions]
+
 
 def request(
     *,
@@ -122,7 +126,7 @@ def request(
 
 def _loaded(dictionaries: Dictionaries) -> list[Dictionary]:
     if dictionaries is None:
-        return [Dictionary.general()]
+        return [Dictionary.default()]
     given = (
         list(dictionaries)
         if isinstance(dictionaries, Sequence) and not isinstance(dictionaries, str)
@@ -131,7 +135,7 @@ def _loaded(dictionaries: Dictionaries) -> list[Dictionary]:
     if not all(isinstance(each, Dictionary | str | os.PathLike) for each in given):
         raise EarwiseError("dictionaries must be a Dictionary or its path, or a list of them.")
     loaded = [each if isinstance(each, Dictionary) else Dictionary.load(each) for each in given]
-    return loaded or [Dictionary.general()]
+    return loaded or [Dictionary.default()]
 
 
 def _same(a: Dictionary, b: Dictionary) -> bool:

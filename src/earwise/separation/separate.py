@@ -108,7 +108,7 @@ def separate(
     sources = [
         Sound(np.hstack(each), recording.rate_hz, full_scale_db_spl=level) for each in pieces
     ]
-    errors = [0.0 if d is None else asked.head.nearest(d)[1] for d in plan.directions]
+    errors = asked.errors_deg(plan.directions)
     return Separation(sources, plan.directions, errors, plan.ears, plan.unmet_share)
 
 

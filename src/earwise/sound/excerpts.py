@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earwise.base.sampling import Sample
-from earwise.sound.scenes import HOP, RATE_HZ, strongest_channel
+from earwise.sound.samples import HOP, RATE_HZ, strongest_channel
 from earwise.sound.sources import Source, open_source
 
 _EXCERPT = 30 * RATE_HZ

@@ -11,13 +11,10 @@ import numpy as np
 
 from earwise.errors import EarwiseError
 from earwise.sound.activity import FRAMES_PER_S, energy_labels, runs
-from earwise.sound.calibration import to_pascals
 from earwise.sound.rooms import reverberate, synthetic_room
+from earwise.sound.samples import HOP, RATE_HZ, rms, unit_level
 from earwise.sound.sound import Sound
-from earwise.sound.sources import Source, open_source
 
-RATE_HZ = 16_000
-HOP = RATE_HZ // FRAMES_PER_S
 _MARGIN = 10  # frames kept either side of an utterance's speech
 _PEAK = 0.5
 
@@ -26,32 +23,6 @@ T = TypeVar("T")
 
 def pick(items: Sequence[T], rng: np.random.Generator) -> T:
     return items[int(rng.integers(len(items)))]
-
-
-def strongest_channel(samples: np.ndarray) -> np.ndarray:
-    """One row of (n_channels, n_samples); a mean of channels might cancel."""
-    return samples[np.argmax(samples.var(axis=1)) if len(samples) > 1 and samples.size else 0]
-
-
-def mono(source: Source) -> np.ndarray:
-    """A source's strongest channel, at the scenes' rate."""
-    with open_source(source) as recording:
-        nothing = np.zeros((recording.n_channels, 0), dtype=np.float32)
-        return strongest_channel(np.hstack([nothing, *recording.blocks(RATE_HZ)]))
-
-
-def rms(samples: np.ndarray) -> float:
-    return float(np.sqrt(np.mean(np.square(samples)))) if samples.size else 0.0
-
-
-def unit_level(samples: np.ndarray) -> np.ndarray:
-    """Scale to an RMS of 1; silence stays silent."""
-    return samples / (rms(samples) or 1)
-
-
-def at_level(samples: np.ndarray, level_db_spl: float) -> Sound:
-    """A sound in pascals, at this level."""
-    return Sound(unit_level(samples) * to_pascals(level_db_spl), RATE_HZ)
 
 
 @dataclass(frozen=True, eq=False)

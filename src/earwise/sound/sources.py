@@ -129,6 +129,15 @@ def name_of(source: Source) -> str:
 
 
 @contextlib.contextmanager
+def blaming(source: Source) -> Iterator[None]:
+    """Name `source` in errors about its transcript, or about a `Sound` that was read from it."""
+    try:
+        yield
+    except EarwiseError as error:
+        raise EarwiseError(f"{name_of(source)}: {str(error).removeprefix('Sound: ')}") from None
+
+
+@contextlib.contextmanager
 def collecting_faults() -> Iterator[list[str]]:
     """Gather this thread's warnings about recordings, in place of issuing them."""
     faults: list[str] = []

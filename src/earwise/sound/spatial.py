@@ -10,9 +10,9 @@ from earwise.base.arguments import require_choice, require_seed
 from earwise.errors import EarwiseError
 from earwise.sound.heads import Bearing, Head, HeadSource, as_head
 from earwise.sound.rooms import DIRECT_S, arrival
-from earwise.sound.scenes import rms, strongest_channel
+from earwise.sound.samples import one_channel, rms
 from earwise.sound.sound import Sound
-from earwise.sound.sources import Source, as_sound, name_of
+from earwise.sound.sources import Source
 
 Ears = Literal["left", "right", "both"]
 _ECHO_AZIMUTHS = range(0, 360, 15)
@@ -63,10 +63,10 @@ def render(
     if not (listed and 0 < len(sources) == len(directions)):
         raise EarwiseError("Give a list of sources, and a list with a direction for each.")
     rows, filters, rng = ear_rows(ears), as_head(head), np.random.default_rng(seed)
-    sounds = [as_sound(source) for source in sources]
+    sounds = list(map(one_channel, sources))
     rate_hz = sounds[0].rate_hz
-    dry = [_heard(sound, source, rate_hz) for sound, source in zip(sounds, sources, strict=True)]
-    echoes = None if room is None else _heard(as_sound(room), room, rate_hz)
+    dry = [sound.resample(rate_hz).samples[0] for sound in sounds]
+    echoes = None if room is None else one_channel(room).resample(rate_hz).samples[0]
     images, length = [], max(map(len, dry))
     for samples, direction in zip(dry, directions, strict=True):
         responses = filters.responses(direction, rate_hz)
@@ -77,12 +77,6 @@ def render(
     if equal_levels:
         images = [image * (rms(images[0]) / (rms(image) or 1)) for image in images]
     return SpatialScene(Sound(sum(images), rate_hz), [Sound(image, rate_hz) for image in images])
-
-
-def _heard(sound: Sound, source: Source, rate_hz: float) -> np.ndarray:
-    if not sound.samples.any():
-        raise EarwiseError(f"{name_of(source)}: it is silent.")
-    return strongest_channel(sound.resample(rate_hz).samples)
 
 
 def _in_room(

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import signal
 
-from earwise.sound.scenes import RATE_HZ, coloured_noise, pick, unit_level
+from earwise.sound.samples import RATE_HZ, unit_level
+from earwise.sound.scenes import coloured_noise, pick
 from earwise.sound.variations import (
     equalise,
     log_uniform,

@@ -4,7 +4,8 @@ import numpy as np
 import soxr
 from scipy import fft
 
-from earwise.sound.scenes import HOP, RATE_HZ, Talk
+from earwise.sound.samples import HOP, RATE_HZ
+from earwise.sound.scenes import Talk
 
 Rng = np.random.Generator
 

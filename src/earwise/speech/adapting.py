@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from earwise.base.arguments import require_choice, require_seed
 from earwise.errors import EarwiseError
 from earwise.sound.activity import FRAMES_PER_S
-from earwise.sound.scenes import RATE_HZ, Talk
+from earwise.sound.samples import RATE_HZ
+from earwise.sound.scenes import Talk
 from earwise.sound.sources import Sounds, each_source
 from earwise.speech import practice
 from earwise.speech.backgrounds import (

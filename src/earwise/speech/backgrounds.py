@@ -16,7 +16,8 @@ from earwise.errors import EarwiseError, EarwiseWarning
 from earwise.sound.activity import FRAMES_PER_S, cover, cover_times, runs
 from earwise.sound.excerpts import excerpts
 from earwise.sound.pairing import labels_for
-from earwise.sound.scenes import HOP, RATE_HZ, Talk
+from earwise.sound.samples import HOP, RATE_HZ
+from earwise.sound.scenes import Talk
 from earwise.sound.sources import Sounds, Source, each_source, name_of
 from earwise.speech.detector import Detector
 from earwise.speech.passes import probability_of

@@ -6,7 +6,7 @@ by rising and falling with the louder channel, at a fixed delay.
 
 import numpy as np
 
-from earwise.sound.scenes import HOP
+from earwise.sound.samples import HOP
 
 _LONGEST_DELAY, _SPREAD = 50, 15  # frames; an echo also lingers for about the second
 _LEAST_APART = 4.0  # in power: channels that are closer than 6 dB both have the talker

@@ -9,7 +9,8 @@ from scipy import fft
 
 from earwise.sound.activity import FRAMES_PER_S, runs
 from earwise.sound.rooms import reverberate, synthetic_room
-from earwise.sound.scenes import HOP, RATE_HZ, Talk, excerpt, mix, pick, take_turns, unit_level
+from earwise.sound.samples import HOP, RATE_HZ, unit_level
+from earwise.sound.scenes import Talk, excerpt, mix, pick, take_turns
 from earwise.sound.synthetic import synthetic_noise
 from earwise.sound.variations import at_speed, equalise, faster, log_uniform, wander
 from earwise.speech.hearing import features_of

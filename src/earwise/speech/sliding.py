@@ -6,9 +6,9 @@ import numpy as np
 
 from earwise.codes import tokens
 from earwise.codes.classifier import Classifier
-from earwise.ear.log_levels import RATE_HZ
 from earwise.sound.activity import FRAMES_PER_S
 from earwise.sound.resampling import resample_blocks
+from earwise.sound.samples import RATE_HZ
 from earwise.speech.segments import SegmentRules
 
 _HOP = 20  # of the spectrogram's 8 ms frames

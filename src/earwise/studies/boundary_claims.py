@@ -10,7 +10,7 @@ from earwise.errors import EarwiseError
 from earwise.reverb.context import Metric
 from earwise.reverb.selection import context_value
 from earwise.reverb.stimuli import Carrier
-from earwise.reverb.templates import Boundaries, Condition, category_boundaries, frames_of
+from earwise.reverb.templates import Boundaries, Condition, Experiment, frames_of
 from earwise.sound.activity import FRAMES_PER_S
 from earwise.sound.sound import Sound
 from earwise.studies.claims import Claim, Table
@@ -31,11 +31,11 @@ def find_boundaries(
     """Each metric's results, over the pairs whose contexts can set its loop."""
     results: dict[Metric, list[Boundaries]] = {metric: [] for metric in get_args(Metric)}
     for pair in pairs:
-        for metric, found in results.items():
-            with suppress(EarwiseError):
-                found.append(
-                    category_boundaries(*pair, near=rooms["near"], far=rooms["far"], metric=metric)
-                )
+        with suppress(EarwiseError):
+            experiment = Experiment(*pair, rooms)
+            for metric, found in results.items():
+                with suppress(EarwiseError):
+                    found.append(experiment.boundaries(metric))
         advance()
     if not all(results.values()):
         raise EarwiseError("No context sounds more reverberant far than near; check the rooms.")

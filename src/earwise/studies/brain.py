@@ -31,8 +31,8 @@ _NEEDS_THEIR_DATA = {
 
 
 def reproduce(
-    *,
     speech: str | os.PathLike[str] | None = None,
+    *,
     data: str | os.PathLike[str] | None = None,
     network: str | os.PathLike[str] | None = None,
     progress: Callable[[float, float], None] | None = None,

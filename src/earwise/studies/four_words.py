@@ -1,17 +1,19 @@
 """The four-word task, run through both recognisers with each voice left out in turn."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from earwise.ear.efferent import EfferentLoop
+from earwise.phones.fitting import Example
 from earwise.phones.lexicon import Lexicon, words_of
-from earwise.phones.recogniser import Recogniser
+from earwise.phones.recogniser import Recogniser, adapted_to, adapting_examples
 from earwise.reverb.context import Metric
 from earwise.reverb.selection import Selector, context_value
 from earwise.reverb.stimuli import Carrier, place_of, watkins_room
-from earwise.sound.scenes import RATE_HZ
+from earwise.sound.samples import RATE_HZ
 from earwise.sound.sound import Sound
 from earwise.studies.poster_tables import CONDITIONS, WORDS
 from earwise.studies.sir_stir import Item
@@ -54,13 +56,16 @@ def four_words(
         for metric in _METRICS.values()
     }
 
+    bases = {ESTIMATED: Recogniser.default("near-far"), EFFERENT: Recogniser.default("efferent")}
+
+    @functools.cache
+    def examples(kind: str, i: int) -> Sequence[Example]:
+        said = [(pair[0] if kind == EFFERENT else pair, items[i].text) for pair in variants[i]]
+        return adapting_examples(bases[kind], said, WORDS, lexicon)
+
     def adapted(kind: str, known: np.ndarray) -> Recogniser:
         chosen = np.random.default_rng(0).permutation(np.flatnonzero(known))[:_MOST_ADAPTING]
-        said = [(pair, items[i].text) for i in chosen for pair in variants[i]]
-        if kind == EFFERENT:
-            base, near = Recogniser.default("efferent"), [(pair[0], text) for pair, text in said]
-            return base.adapt(near, focus=" ".join(WORDS), lexicon=lexicon)
-        return Recogniser.default("near-far").adapt(said, focus=" ".join(WORDS), lexicon=lexicon)
+        return adapted_to(bases[kind], [each for i in chosen for each in examples(kind, i)])
 
     tables: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((3, 4, 4), dtype=int))
     voices = np.array([item.voice for item in items])

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from earwise.codes.kernels import RATE_HZ, Kernels
+from earwise.codes.kernels import Kernels
 from earwise.codes.spikes import spike_code
 from earwise.ear.gammatone import erb_hz
 from earwise.ear.weighting import a_weighting_gain
 from earwise.sound.calibration import to_pascals
-from earwise.sound.scenes import at_level, coloured_noise
+from earwise.sound.samples import RATE_HZ, at_level
+from earwise.sound.scenes import coloured_noise
 from earwise.sound.sound import Sound
 from earwise.studies.claims import Claim, Study, stepping
 from earwise.studies.noise_ratings import Comparison, rating_claims

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from earwise.ear.mel import RATE_HZ
 from earwise.errors import EarwiseError, EarwiseWarning
 from earwise.phones.corpus import read_corpus
 from earwise.phones.network import SpeechNetwork
 from earwise.phones.recogniser import Alignment, Recogniser
 from earwise.phones.structure import responses_to
-from earwise.sound.scenes import mono
+from earwise.sound.samples import RATE_HZ, mono
 from earwise.sound.sound import Sound
+from earwise.sound.sources import blaming
 from earwise.studies.claims import Claim, Table
 
 SHIPPED = Path(__file__).with_name("sentences")
@@ -39,9 +39,10 @@ def read_speech(folder: str | os.PathLike[str]) -> Spoken:
     for path, text, *_ in listed[:: -(-len(listed) // _MOST_UTTERANCES)]:
         sound = Sound(mono(path), RATE_HZ)
         try:
-            spoken.append((sound, Recogniser.default().align(sound, text)))
+            with blaming(path):
+                spoken.append((sound, Recogniser.default().align(sound, text)))
         except EarwiseError as error:
-            faults.append(f"{path}: {error}")
+            faults.append(str(error))
     if not spoken:
         raise EarwiseError(faults[0])
     if faults:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from earwise.errors import EarwiseError
 from earwise.phones.lexicon import Lexicon
 from earwise.reverb.stimuli import low_pass, two_rooms
-from earwise.sound.scenes import RATE_HZ
+from earwise.sound.samples import RATE_HZ
 from earwise.sound.sources import Source
 from earwise.studies import boundary_claims, confusion_claims
 from earwise.studies.claims import Study, stepping

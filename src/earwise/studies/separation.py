@@ -1,20 +1,22 @@
 """Pearlmutter, Asari and Zador: separating sources by sparseness and the filtering of the head."""
 
+import functools
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from earwise.codes.dictionary import learn_dictionary
+from earwise.codes.dictionary import Dictionary, learn_dictionary
 from earwise.ear.spectra import Spectra
 from earwise.errors import EarwiseError
 from earwise.separation.scoring import improvement_db
 from earwise.separation.separate import separate
 from earwise.sound.heads import Head, HeadSource, as_head
-from earwise.sound.scenes import HOP, RATE_HZ
-from earwise.sound.sofa import Measurements
+from earwise.sound.samples import HOP, RATE_HZ
+from earwise.sound.sofa import Measurements, unit_vectors
 from earwise.sound.sound import Sound
 from earwise.sound.spatial import SpatialScene, render
 from earwise.studies import sparse_predictions as predictions
@@ -29,9 +31,14 @@ _DENSE, _SPARSE, _FLAT, _KL, _TWO_EARS, _ORACLE = (
 )  # fmt: skip
 
 
-class Talker(NamedTuple):
+@dataclass
+class Talker:
     examples: Sound
     unseen: np.ndarray
+
+    @functools.cached_property
+    def dictionary(self) -> Dictionary:
+        return learn_dictionary(self.examples, n_atoms=200)
 
 
 def reproduce(
@@ -124,7 +131,7 @@ def _trial(
         render(said, _AZIMUTHS, head=head, ears=ears, equal_levels=True)
         for ears in ("left", "both")
     )
-    dictionaries = [learn_dictionary(talker.examples, n_atoms=200) for talker in talkers]
+    dictionaries = [talker.dictionary for talker in talkers]
 
     def gain_db(scene: SpatialScene, **options: Any) -> float:
         settings: dict[str, Any] = {
@@ -147,11 +154,9 @@ def _trial(
 
 def flat_head() -> Head:
     """The control: a head that does nothing to sound from any direction on the horizon."""
-    angles = np.radians(range(0, 360, 5))
-    towards = np.c_[np.cos(angles), np.sin(angles), np.zeros(len(angles))]
-    return Head(
-        Measurements(np.ones((len(angles), 2, 1)), np.zeros((len(angles), 2)), towards, RATE_HZ)
-    )
+    towards = unit_vectors(range(0, 360, 5), 0)
+    responses, delays = np.ones((len(towards), 2, 1)), np.zeros((len(towards), 2))
+    return Head(Measurements(responses, delays, towards, RATE_HZ))
 
 
 def oracle_gain_db(scene: SpatialScene) -> float:

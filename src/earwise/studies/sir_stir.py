@@ -9,7 +9,7 @@ from earwise.base.text import file_beside, read_number, read_table
 from earwise.errors import EarwiseError
 from earwise.phones.lexicon import Lexicon
 from earwise.reverb.stimuli import Carrier, place_of
-from earwise.sound.scenes import RATE_HZ
+from earwise.sound.samples import RATE_HZ
 from earwise.studies.poster_tables import WORDS
 
 SHIPPED = Path(__file__).with_name("utterances")

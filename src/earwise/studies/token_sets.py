@@ -14,7 +14,8 @@ from earwise.errors import EarwiseError
 from earwise.sound.excerpts import excerpts
 from earwise.sound.resampling import resample
 from earwise.sound.rooms import reverberate, synthetic_room
-from earwise.sound.scenes import HOP, RATE_HZ, Talk, excerpt, pick, rms, unit_level
+from earwise.sound.samples import HOP, RATE_HZ, rms, unit_level
+from earwise.sound.scenes import Talk, excerpt, pick
 from earwise.sound.sources import each_source, name_of
 from earwise.sound.synthetic import steady, synthetic_noise
 from earwise.sound.variations import at_speed, equalise, log_uniform
