@@ -54,6 +54,11 @@ def tfce(t: ArrayLike, edges: ArrayLike = (), *, step: float | None = None) -> n
         The locations that touch, such as `Space.edges`.
     step : float, optional
         Sum over heights this far apart, as MNE does. By default the integral is exact.
+
+    Returns
+    -------
+    ndarray, shape (n_locations, n_lags)
+        0 where `t` is not above 0.
     """
     heights = np.asarray(t, dtype=np.float64)
     if heights.ndim != 2 or not heights.size or not np.isfinite(heights).all():

@@ -168,9 +168,21 @@ def patch_rdms(
     distance: Distance = "correlation",
     whitening: Whitening = "diagonal",
 ) -> np.ndarray:
-    """The RDMs that the searchlight sees in one window, shape (n_patches, n_pairs).
+    """The RDMs that the searchlight sees in one window.
 
-    Distances that would carry the data's units are given up to a factor: only their ranks count.
+    Parameters
+    ----------
+    subject : Responses or Dissimilarities
+    space : Space
+    start_s : float
+        When the window starts.
+    window_s, distance, whitening
+        As for `searchlight`.
+
+    Returns
+    -------
+    ndarray, shape (n_patches, n_pairs)
+        Distances that would carry the data's units are given up to a factor: only ranks count.
     """
     require_enough(subject.conditions, subject.name or "subject")
     (matched,) = _match(subject, space, subject.conditions, True, distance, whitening)

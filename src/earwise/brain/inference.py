@@ -20,10 +20,14 @@ _ROUNDING = 1e-9
 
 
 class GroupTest(NamedTuple):
-    """`t`, `tfce` and `p` have the shape of one subject's maps.
+    """The result of `group_test`.
 
-    `null` holds the greatest score under each permutation, shape (n_permutations, n_models). The
-    first is the data as they are.
+    Attributes
+    ----------
+    t, tfce, p : ndarray, shape ([n_models,] n_patches, n_lags)
+        One-sample t, its enhancement, and the corrected one-tailed p.
+    null : ndarray, shape (n_permutations, n_models)
+        The greatest score under each permutation. The first is the data as they are.
     """
 
     t: np.ndarray
@@ -58,6 +62,9 @@ def group_test(
         Of TFCE's heights; by default it is exact.
     signs : array of ±1, shape (n_permutations, n_subjects), optional
         Use these patterns. The first must be all +1.
+    seed : int
+    jobs : int, optional
+        How many cores to use; by default all. The result does not depend on it.
     """
     given = np.asarray(r, dtype=np.float64)
     if given.ndim not in (3, 4) or len(given) < 2 or not given.size:

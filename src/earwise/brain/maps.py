@@ -101,11 +101,12 @@ class Maps(Pictured):
 
     @property
     def r(self) -> np.ndarray:
-        """The mean over subjects."""
+        """The mean correlation over subjects, shape (n_models, n_patches, n_lags)."""
         return self.fits.r.mean(axis=0)
 
     @property
     def significant(self) -> np.ndarray:
+        """Where `p` is at most `alpha`, shape (n_models, n_patches, n_lags)."""
         return self.p <= self.alpha
 
     def sizes(self, hemisphere: str | None = None) -> np.ndarray:
@@ -115,6 +116,11 @@ class Maps(Pictured):
 
     @property
     def peaks(self) -> list[Peak]:
+        """Each model's best significant fit, or if it has none, its least p.
+
+        Each is (model, place, lag_s, r, t, p, size), where `size` is the most places that are
+        significant at one lag.
+        """
         fits, r, peaks = self.fits, self.r, []
         significant, sizes = self.significant, self.sizes()
         for number, scores in enumerate(self.tfce if self.permute == "signs" else r):
@@ -127,7 +133,10 @@ class Maps(Pictured):
         return peaks
 
     def contrast(self, better: str, worse: str, **options: Any) -> "Maps":
-        """Test where one model fits better than another, by flipping the paired differences."""
+        """Test where one model fits better than another, by flipping the paired differences.
+
+        `better` and `worse` are the models' names, and `options` are those of `Maps.of`.
+        """
         fits = self.fits
         for name in (better, worse):
             require_choice("A model", name, fits.models)
@@ -144,17 +153,17 @@ class Maps(Pictured):
         return Maps.of(difference, alpha=options.pop("alpha", self.alpha), **options)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Each model's significant places, at the lag where they are most."""
+        """Draw each model's significant places, at the lag where they are most."""
         pictures.draw_places(ax := ax or new_axes(), self.fits, self.r, self.significant)
         return ax
 
     def plot_sizes(self, ax: "Axes | None" = None, hemisphere: str | None = None) -> "Axes":
-        """The number of significant places against the lag."""
+        """Draw the number of significant places against the lag, for `lh`, `rh` or all."""
         pictures.draw_sizes(ax := ax or new_axes(), self.fits, self.sizes(hemisphere), hemisphere)
         return ax
 
     def plot_peaks(self, ax: "Axes | None" = None, hemisphere: str | None = None) -> "Axes":
-        """The greatest of those numbers, by model."""
+        """Draw each model's greatest number of significant places, for `lh`, `rh` or all."""
         rows = self.fits.space.rows_of(hemisphere) if hemisphere else slice(None)
         shown = np.where(self.significant, self.r, np.nan)[:, rows]
         pictures.draw_peaks(ax := ax or new_axes(), self.fits, shown, hemisphere)
@@ -179,6 +188,7 @@ class Maps(Pictured):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Maps":
+        """Read a file that `save` wrote, such as the `maps.npz` of `earwise rsa`."""
         return load_archive(path, *_FORMAT, cls._from_arrays)
 
     @classmethod

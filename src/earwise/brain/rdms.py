@@ -51,9 +51,18 @@ def constant_rows(patterns: np.ndarray) -> np.ndarray:
 
 
 def rdm(patterns: ArrayLike, distance: Distance = "correlation") -> np.ndarray:
-    """The distance between each pair of rows of `patterns`, shape (n_conditions, n_features).
+    """The distances between all pairs of conditions. Equal patterns are exactly tied.
 
-    `"correlation"` is 1 less Pearson's r. Equal patterns are exactly tied.
+    Parameters
+    ----------
+    patterns : array, shape (n_conditions, n_features)
+    distance : {"correlation", "euclidean"}
+        The first is 1 less Pearson's r.
+
+    Returns
+    -------
+    ndarray, shape (n_pairs,)
+        In SciPy's condensed order.
     """
     require_choice("distance", distance, DISTANCES[:2])
     rows = _finite(patterns, "patterns", "n_conditions, n_features", 2)
@@ -75,8 +84,16 @@ def rdm(patterns: ArrayLike, distance: Distance = "correlation") -> np.ndarray:
 def crossnobis(patterns: ArrayLike, precision: ArrayLike | None = None) -> np.ndarray:
     """Cross-validated squared Mahalanobis distances, for each feature. Noise alone averages 0.
 
-    `patterns` has the shape (n_folds, n_conditions, n_features), and `precision`, the inverse of
-    the noise's covariance, (n_features, n_features).
+    Parameters
+    ----------
+    patterns : array, shape (n_folds, n_conditions, n_features)
+    precision : array, shape (n_features, n_features), optional
+        The inverse of the noise's covariance.
+
+    Returns
+    -------
+    ndarray, shape (n_pairs,)
+        In SciPy's condensed order.
     """
     folds = _finite(patterns, "patterns", "n_folds, n_conditions, n_features", 3)
     n_folds, n_conditions = folds.shape[:2]
@@ -102,7 +119,18 @@ def ranked(rdms: np.ndarray) -> np.ndarray:
 
 
 def compare(a: ArrayLike, b: ArrayLike, method: str = "spearman") -> np.ndarray:
-    """The `"spearman"` or `"pearson"` correlation of each RDM in `a` with each in `b`."""
+    """The correlation of each RDM in `a` with each in `b`.
+
+    Parameters
+    ----------
+    a, b : array, shape (..., n_pairs)
+    method : {"spearman", "pearson"}
+
+    Returns
+    -------
+    ndarray
+        With the leading axes of `a`, and then those of `b`.
+    """
     require_choice("method", method, ("spearman", "pearson"))
     sides = [_finite(a, "a", "..., n_pairs", 1), _finite(b, "b", "..., n_pairs", 1)]
     if sides[0].shape[-1] != sides[1].shape[-1]:
@@ -141,9 +169,16 @@ def _whole_ranks(ranks: np.ndarray) -> np.ndarray:
 
 
 def noise_ceiling(rdms: ArrayLike) -> tuple[float, float]:
-    """The lower and upper bound on a true model's mean Spearman correlation with these subjects.
+    """The bounds on a true model's mean Spearman correlation with these subjects.
 
-    Each row of `rdms` is correlated with the mean ranks of the others, and of all.
+    Parameters
+    ----------
+    rdms : array, shape (n_subjects, n_pairs)
+
+    Returns
+    -------
+    lower, upper : float
+        Each subject is correlated with the mean ranks of the others, and of all.
     """
     subjects = _finite(rdms, "rdms", "n_subjects, n_pairs", 2)
     if subjects.ndim != 2 or len(subjects) < 2 or len(constant_rows(subjects)):

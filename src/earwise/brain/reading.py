@@ -32,10 +32,13 @@ def _is_fif(path: Path) -> bool:
 
 
 def read_subjects(subjects: Subject | AnyPath | Iterable[Subject | AnyPath]) -> list[Subject]:
-    """Open each path; what is already a subject is kept.
+    """Open the recordings of listeners. Large files are read only as they are needed.
 
-    A path is a folder of `.stc` files, an `-epo.fif` or `-ave.fif` file, an `.npz` of the arguments
-    of `Responses`, or rsatoolbox's `.hdf5`, which may hold several subjects.
+    Parameters
+    ----------
+    subjects : path, Responses or Dissimilarities, or several
+        A path is a folder of `.stc` files, an `-epo.fif` or `-ave.fif` file, an `.npz` of the
+        arguments of `Responses`, or rsatoolbox's `.hdf5`, which may hold several subjects.
     """
     given = [subjects] if isinstance(subjects, Subject | str | os.PathLike) else list(subjects)
     paths = [os.path.realpath(each) for each in given if isinstance(each, str | os.PathLike)]
@@ -65,7 +68,14 @@ def read_subjects(subjects: Subject | AnyPath | Iterable[Subject | AnyPath]) -> 
 
 
 def space_of(subjects: Sequence[Subject], *, radius_mm: float | None = None) -> Space:
-    """The sensors of MNE's files, or else each location as a region of its own."""
+    """The sensors of MNE's files, or else each location as a region of its own.
+
+    Parameters
+    ----------
+    subjects : sequence of Responses or Dissimilarities
+    radius_mm : float, optional
+        For sensors, as for `Space.sensors`.
+    """
     first = subjects[0]
     if all(isinstance(each.data, fif_files.Sensors) for each in subjects):
         places: dict[str, tuple[str, np.ndarray, bool]] = {}
@@ -151,7 +161,15 @@ def read_space(
 
 
 def read_models(path: AnyPath, *, distance: Distance = "correlation") -> list[ModelRdms]:
-    """From rsatoolbox's `.hdf5`, or an `.npz` with each condition's (n_frames, n_units)."""
+    """Read models whose RDMs or activations were found elsewhere.
+
+    Parameters
+    ----------
+    path : path
+        rsatoolbox's `.hdf5`, or an `.npz` with an array (n_frames, n_units) for each condition.
+    distance : {"correlation", "euclidean"}
+        Between the activations in an `.npz`.
+    """
     file = _existing(path)
     if file.suffix.lower() in toolbox_files.SUFFIXES:
         return toolbox_files.read_toolbox_models(file)

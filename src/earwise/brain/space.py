@@ -190,11 +190,13 @@ class Space:
         return np.array([number[name] for name in self.names])
 
     def to_arrays(self) -> dict[str, Any]:
+        """The arrays that a file of `Maps` keeps of it."""
         sizes = [len(patch) for patch in self.patches]
         return vars(self) | {"patches": np.concatenate(self.patches), "patch_sizes": sizes}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Space":
+        """The inverse of `to_arrays`."""
         return cls(
             arrays["kind"].item(),
             tuple(arrays["names"].tolist()),

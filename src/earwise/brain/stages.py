@@ -104,6 +104,10 @@ def model_rdms(
     conditions : sequence of str, optional
         Use only these words.
     distance : "correlation" or "euclidean"
+    jobs : int, optional
+        How many cores to use; by default all.
+    progress : callable, optional
+        Called with the words done and the words in all.
     """
     require_choice("distance", distance, DISTANCES[:2])
     sounds = _sounds(words, conditions)

@@ -63,7 +63,7 @@ class _Subject:
             )
 
     def samples_in(self, start_s: float, end_s: float) -> slice | None:
-        """Those from `start_s` up to but not at `end_s`; None if the epoch does not cover that."""
+        """The samples from `start_s` up to but not at `end_s`; None if the epoch lacks any."""
         times_s = self.times_s
         if len(times_s) == 1:  # no time course: it stands for the window that starts with it
             return slice(0, 1) if math.isclose(start_s, times_s[0], abs_tol=1e-6) else None
@@ -72,7 +72,7 @@ class _Subject:
         return slice(first, last) if first >= 0 and last <= len(times_s) else None
 
     def fingerprint(self) -> bytes:
-        """Changes when the data do."""
+        """A digest that changes when the data do."""
         parts: Iterable[Any] = [self.conditions, self.locations, self.times_s.tolist()]
         digest = hashlib.blake2b(repr(parts).encode())
         if isinstance(self.data, Stored):
@@ -131,10 +131,12 @@ class Responses(_Subject):
 
     @property
     def n_locations(self) -> int:
+        """How many sources, sensors or regions were recorded."""
         return int(self.data.shape[-2])
 
     @property
     def n_folds(self) -> int:
+        """How many independent measurements each condition has."""
         return int(self.data.shape[0]) if len(self.data.shape) == 4 else 1
 
     @property
@@ -143,7 +145,11 @@ class Responses(_Subject):
         return self.n_folds * len(self.conditions)
 
     def read(self, locations: np.ndarray, samples: slice, folded: bool = False) -> np.ndarray:
-        """Shape (n_folds, n_conditions, n_locations, n_samples); unless `folded`, one fold."""
+        """The data at some `locations` and `samples`.
+
+        The shape is (n_folds, n_conditions, n_locations, n_samples). Unless `folded`, the one fold
+        is the mean of all.
+        """
         if isinstance(self.data, Stored):
             part = self.data.read(locations, samples, folded)
         else:
@@ -172,10 +178,12 @@ class Dissimilarities(_Subject):
 
     @property
     def n_locations(self) -> int:
+        """How many regions it has."""
         return len(self.data)
 
     @property
     def size_at_a_point(self) -> int:
+        """How many values it has at one location and time."""
         return int(self.data.shape[2])
 
 

@@ -42,6 +42,14 @@ class Rdms:
 
 
 def read_rdms(path: str | os.PathLike[str]) -> Rdms:
+    """Read any of rsatoolbox's `.hdf5` files of RDMs, as it is.
+
+    Returns
+    -------
+    Rdms
+        Its `values` have the shape (n_rdms, n_pairs), `conditions` are names, and `descriptors`
+        is a dict of arrays with a value for each RDM.
+    """
     import h5py
 
     def texts(group: Any) -> dict[str, np.ndarray]:

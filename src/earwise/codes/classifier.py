@@ -99,19 +99,24 @@ class Classifier:
     blend: np.ndarray
 
     def log_odds(self, batch: np.ndarray) -> np.ndarray:
+        """From tokens, shape (n_tokens, 128, 128), to the log odds that each is a target."""
         scores = [part.scores(batch) for part in (self.linear, self.gabor) if part]
         return self.blend[0] + self.blend[1:] @ scores
 
     def decision_function(self, sounds: Sounds) -> np.ndarray:
-        """For each sound, the mean log odds of its tokens. A folder counts as its files."""
+        """The mean log odds of each sound's tokens, shape (n_sounds,).
+
+        `sounds` is a `Sound`, a path or a folder, or a list of them. A folder counts as its files.
+        """
         each = (tokens_in(source, self.rate_hz) for source in each_source(sounds))
         return np.array([np.hstack([*map(self.log_odds, batches)]).mean() for batches in each])
 
     def predict(self, sounds: Sounds) -> np.ndarray:
-        """For each sound, whether it is a target."""
+        """Whether each sound is a target, shape (n_sounds,)."""
         return self.decision_function(sounds) > 0
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an `.npz`, for `load` or `earwise listen --model`."""
         arrays: dict[str, Any] = {"rate_hz": self.rate_hz, "blend": self.blend}
         arrays |= fields_of(self.linear, "linear_") if self.linear else {}
         if self.gabor:
@@ -123,10 +128,12 @@ class Classifier:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Classifier":
+        """Read a file that `save`, or an estimator's `save`, wrote."""
         return load_archive(path, KIND, FORMAT_VERSION, cls.from_arrays)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Classifier":
+        """Build one from the arrays of its file."""
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("not finite")
         linear = (

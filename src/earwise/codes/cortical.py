@@ -51,7 +51,7 @@ class Cortical(Map):
 
     @property
     def times_s(self) -> np.ndarray:
-        """The end of each window or frame."""
+        """The end of each window or frame, shape (n_times,)."""
         return self.edges_s[1:]
 
     @property

@@ -67,10 +67,12 @@ class Dictionary:
         return _default()
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an `.npz`, for `load` or `earwise separate --dictionary`."""
         save_archive(path, _KIND, _FORMAT_VERSION, {"atoms": self.atoms})
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Dictionary":
+        """Read a file that `save` or `earwise dictionary` wrote."""
         return load_archive(path, _KIND, _FORMAT_VERSION, lambda arrays: cls(arrays["atoms"]))
 
 

@@ -36,16 +36,17 @@ class Estimator:
 
     @property
     def classifier_(self) -> Classifier:
+        """What `fit` learned."""
         if "_classifier" not in vars(self):
             raise EarwiseError(f"{type(self).__name__}: call fit first.")
         return self._classifier
 
     def decision_function(self, sounds: Sounds) -> np.ndarray:
-        """For each sound, the mean log odds that it is a target."""
+        """The mean log odds that each sound is a target, shape (n_sounds,)."""
         return self.classifier_.decision_function(sounds)
 
     def predict(self, sounds: Sounds) -> np.ndarray:
-        """For each sound, whether it is a target."""
+        """Whether each sound is a target, shape (n_sounds,)."""
         return self.classifier_.predict(sounds)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -100,10 +101,17 @@ class LinearPlasticity(Estimator):
     stiffness: float = 100.0
 
     def fit(self, targets: Sounds, others: Sounds) -> Self:
-        """Each class is a sound, a path or a folder, or a list of them."""
+        """Adapt the fields, and return this estimator.
+
+        Parameters
+        ----------
+        targets, others : Sound, path or folder, or a list of them
+            The two classes; about 6 s or more of each.
+        """
         return self.fit_tokens(self._read(targets, others))
 
     def fit_tokens(self, classes: Classes) -> Self:
+        """`fit` for each class's tokens, shape (n_tokens, 128, 128)."""
         if not isinstance(self.strfs, Strfs | None):
             raise EarwiseError(
                 "Wrap an array as earwise.Strfs(fields, frame_s=..., channel_octaves=...)."
@@ -151,10 +159,17 @@ class GaborRetuning(Estimator):
         *,
         progress: Callable[[float, float], None] | None = None,
     ) -> Self:
-        """Learn the mixtures from the first two classes, and retune the filters on the new two.
+        """Learn the mixtures, retune the filters, and return this estimator.
 
-        The new ones are the same classes in a harder setting, such as the targets in noise. Without
-        them, the last third of each class is kept for retuning.
+        Parameters
+        ----------
+        targets, others : Sound, path or folder, or a list of them
+            The two classes, from which the mixtures are learned.
+        new_targets, new_others : Sound, path or folder, or a list of them, optional
+            The same classes in a harder setting, such as the targets in noise, for retuning.
+            Without them, the last third of each class is kept for that.
+        progress : callable, optional
+            Called with the generations done and `n_generations`.
         """
         if (new_targets is None) != (new_others is None):
             raise EarwiseError("Give both new_targets and new_others, or neither.")
@@ -171,6 +186,7 @@ class GaborRetuning(Estimator):
     def fit_tokens(
         self, classes: Classes, new: Classes, progress: Callable[[float, float], None] | None = None
     ) -> Self:
+        """`fit` for each class's tokens, shape (n_tokens, 128, 128)."""
         if not (self.n_generations >= 0 and 3 <= self.population <= 1000):
             raise EarwiseError("n_generations must be 0 or more, and population from 3 to 1,000.")
         fixed = GaborReadout.fit(*classes)

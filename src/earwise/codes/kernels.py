@@ -89,6 +89,7 @@ class Kernels:
 
     @functools.cached_property
     def lengths(self) -> np.ndarray:
+        """In samples, shape (n_kernels,)."""
         return np.array([len(waveform) for waveform in self.waveforms])
 
     @functools.cached_property
@@ -97,6 +98,7 @@ class Kernels:
         return np.array([np.pad(w, (0, self.lengths.max() - len(w))) for w in self.waveforms])
 
     def to_arrays(self) -> dict[str, np.ndarray]:
+        """The arrays of its file."""
         return {
             "kernel_samples": np.concatenate(self.waveforms),
             "kernel_lengths": self.lengths,
@@ -106,6 +108,7 @@ class Kernels:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Kernels":
+        """The inverse of `to_arrays`."""
         waveforms = np.split(arrays["kernel_samples"], np.cumsum(arrays["kernel_lengths"])[:-1])
         peaks, frequencies_hz = arrays["kernel_peaks"], arrays["kernel_frequencies_hz"]
         kernels = cls(waveforms)
@@ -116,10 +119,12 @@ class Kernels:
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an `.npz`, for `load` or `earwise features spikes --kernels`."""
         save_archive(path, "kernels", _FORMAT_VERSION, self.to_arrays())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Kernels":
+        """Read a file that `save` wrote."""
         return load_archive(path, "kernels", _FORMAT_VERSION, cls.from_arrays)
 
 

@@ -1,7 +1,7 @@
 """Learning kernels from sounds, after Smith and Lewicki (2006)."""
 
 import numbers
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from earwise.codes.synthesis import add_spikes
 from earwise.errors import EarwiseError
 from earwise.sound.calibration import PASCALS_DB_SPL
 from earwise.sound.samples import RATE_HZ
-from earwise.sound.sources import Source, each_source, open_source
+from earwise.sound.sources import Sounds, each_source, open_source
 
 _EXCERPT = RATE_HZ // 2
 _KEPT_EXCERPTS, _BATCH_EXCERPTS = 1200, 8
@@ -25,7 +25,7 @@ _ALIKE = 0.9  # kernels that correlate so well are one kernel twice
 
 
 def learn_kernels(
-    sources: Source | Iterable[Source],
+    examples: Sounds,
     n_kernels: int = 32,
     *,
     n_rounds: int = 200,
@@ -41,7 +41,7 @@ def learn_kernels(
 
     Parameters
     ----------
-    sources : Sounds, files or folders
+    examples : Sound, path or folder, or a list of them
         Of more than ten minutes, a random ten are used. Rumble under 40 Hz is left out.
     n_kernels, n_rounds : int
     threshold : float
@@ -69,7 +69,7 @@ def learn_kernels(
         raise EarwiseError("n_kernels, n_rounds and seed must be whole numbers, and not negative.")
     require_affordable(n_kernels, n_kernels * round(longest_s * RATE_HZ))
     rng = np.random.default_rng(seed)
-    excerpts = _sample(_excerpts(sources), rng)
+    excerpts = _sample(_excerpts(examples), rng)
     longest, threshold_db = round(longest_s * RATE_HZ), PASCALS_DB_SPL + 20 * np.log10(threshold)
 
     kernels = Kernels(rng.standard_normal((n_kernels, _FIRST_LENGTH)))
@@ -106,9 +106,9 @@ def learn_kernels(
     return Kernels(kernels.waveforms[m] for m in np.argsort(kernels.frequencies_hz, kind="stable"))
 
 
-def _excerpts(sources: Source | Iterable[Source]) -> Iterator[np.ndarray]:
+def _excerpts(examples: Sounds) -> Iterator[np.ndarray]:
     """The half-seconds of every channel that are not silent."""
-    for source in each_source(sources):
+    for source in each_source(examples):
         with open_source(source) as recording:
             for row in (row for block in recording.blocks(RATE_HZ) for row in block):
                 pieces = np.split(row, range(_EXCERPT, len(row), _EXCERPT))

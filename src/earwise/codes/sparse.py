@@ -85,6 +85,12 @@ class SparseCoder:
         noise : float
         penalty : float, optional
             For "l1": minimise ½|y - Dc|² + penalty |c|₁ instead.
+
+        Returns
+        -------
+        coefficients : ndarray, shape ([n_signals,] n_columns)
+        met : ndarray of bool, shape ([n_signals,])
+            False where no code is within `noise`.
         """
         given = _real(signals, "signals")
         if given.ndim not in (1, 2) or given.shape[-1] != self._atoms.shape[1]:

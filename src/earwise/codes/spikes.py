@@ -65,11 +65,12 @@ class SpikeCode(Pictured):
 
     @property
     def duration_s(self) -> float:
+        """The length of the sound."""
         return self.n_samples / RATE_HZ
 
     @property
     def times_s(self) -> np.ndarray:
-        """When the envelope of each spike's kernel peaks."""
+        """When the envelope of each spike's kernel peaks, shape (n_spikes,)."""
         return (self.onset + self.kernels.peaks[self.kernel]) / RATE_HZ
 
     def resynthesise(self) -> Sound:
@@ -125,6 +126,7 @@ class SpikeCode(Pictured):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "SpikeCode":
+        """Read an `.npz` that `save` or `earwise features spikes` wrote."""
         return load_archive(path, "spike code", _FORMAT_VERSION, cls._from_arrays)
 
     @classmethod

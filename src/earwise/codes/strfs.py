@@ -73,7 +73,10 @@ class Strfs:
         return cls(fields, frame_s=tokens.FRAME_S, channel_octaves=CHANNEL_OCTAVES)
 
     def transfers(self) -> np.ndarray:
-        """Each field's DFT at the tokens' rates and scales, of unit norm; 0 past its own grid's."""
+        """Each field's DFT at the tokens' rates and scales, shape (n_fields, 128, 32).
+
+        Each has unit norm, and is 0 beyond what its own grid can hold.
+        """
         over_time, over_channels = (
             np.exp(-2j * np.pi * np.outer(frequencies * step, np.arange(n)))
             * (np.abs(frequencies * step) <= 0.5 + 1e-9)[:, None]

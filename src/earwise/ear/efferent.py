@@ -45,6 +45,7 @@ class EfferentLoop:
         return float(self.near), self.far_db / (self.far - self.near), float(self.most_db)
 
     def attenuation_db(self, ratio: float) -> float:
+        """The attenuation that a mean-to-peak ratio sets; 0 for NaN, which is silence."""
         return attenuation_on(ratio, *self.line)
 
 

@@ -52,7 +52,7 @@ class Excitation(Map):
 
     @property
     def times_s(self) -> np.ndarray:
-        """The centre of each frame's 20 ms window."""
+        """The centre of each frame's 20 ms window, shape (n_frames,)."""
         return np.arange(len(self.values)) * self.frame_s
 
     def __repr__(self) -> str:

@@ -14,7 +14,14 @@ _RATES_HZ = (16_000, 48_000)  # where the filter for curve A is within 0.1 dB
 
 @dataclass(frozen=True)
 class Level:
-    """The unweighted and A-weighted level of the loudest channel; silence is minus infinity."""
+    """The equivalent continuous level of a sound's loudest channel. Silence is minus infinity.
+
+    Attributes
+    ----------
+    db_spl, dba : float
+        Unweighted (above 10 Hz) and A-weighted, in dB re 20 µPa.
+    calibration : Calibration
+    """
 
     db_spl: float
     dba: float
@@ -29,7 +36,16 @@ def sound_level(
     speech_db_spl: float | None = None,
     progress: Progress | None = None,
 ) -> Level:
-    """Measure a whole sound in dB SPL and dB(A). The options are `earwise.spike_code`'s."""
+    """Measure a whole sound in dB SPL and dB(A).
+
+    Parameters
+    ----------
+    source : path, Sound, or (samples, rate_hz)
+    full_scale_db_spl, level_db_spl, speech_db_spl : float, optional
+        One calibration, as for `spike_code`. Without one, samples are pascals.
+    progress : callable, optional
+        Called with the seconds read so far and the seconds expected, which may be None.
+    """
     known = KnownLevels(
         full_scale_db_spl=full_scale_db_spl, level_db_spl=level_db_spl, speech_db_spl=speech_db_spl
     )

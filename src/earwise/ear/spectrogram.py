@@ -38,7 +38,7 @@ class Spectrogram(Map):
 
     @property
     def times_s(self) -> np.ndarray:
-        """The end of each frame, which is when its value is taken."""
+        """The end of each frame, which is when its value is taken; shape (n_frames,)."""
         return np.arange(1, len(self.values) + 1) * self.frame_s
 
     def __repr__(self) -> str:

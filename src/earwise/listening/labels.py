@@ -103,9 +103,14 @@ def require_format(path: _AnyPath, n_recordings: int) -> Format:
 
 
 def write_labels(results: "Listening | Speech | Iterable[Listening]", path: _AnyPath) -> None:
-    """Write the speech segments as `.rttm`, `.csv`, `.TextGrid` or Audacity's `.txt`.
+    """Write the speech segments for other tools.
 
-    RTTM and CSV hold any number of recordings, and the other two hold one.
+    Parameters
+    ----------
+    results : Listening or Speech, or several Listenings
+    path : path
+        Its extension chooses the format. `.rttm` and `.csv` hold any number of recordings;
+        `.TextGrid` and Audacity's `.txt` hold one.
     """
     given = results if isinstance(results, Iterable) else [results]
     records: list[Record] = [{"file": None} | each.to_dict() for each in given]

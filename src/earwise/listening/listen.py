@@ -54,6 +54,7 @@ class Listening:
 
     @property
     def duration_s(self) -> float:
+        """The length of what was heard."""
         return self.speech.duration_s
 
     @property
@@ -72,6 +73,7 @@ class Listening:
         }
 
     def digest(self) -> Digest:
+        """The plain data that a corpus's tables and overview keep of it."""
         shares = (self.noise.spans_s - self.speech.start_s) / self.duration_s
         heights = noise_heights(shares, predicted_rating(self.noise.levels_dba))
         return Digest(self.to_dict(), findings(self), heights)
@@ -106,8 +108,25 @@ def listen(
 ) -> Listening:
     """Find the speech in a recording, judge its noise and room, and note its faults, in one pass.
 
-    The options are those of `detect_speech` and `intrusiveness`. The rules for segments do not
-    move the pauses in which the noise is measured. `speech_only` leaves out noise and room.
+    Parameters
+    ----------
+    source : path, Sound, or (samples, rate_hz)
+        At least 0.1 s long. A file is read in blocks, so its length is no limit.
+    threshold, min_speech_s, min_pause_s, padding_s, max_speech_s : float
+        The rules for segments, as for `detect_speech`. They do not move the pauses in which the
+        noise is measured.
+    start_s, end_s : float
+        Hear only this part. Times still count from the start of the recording.
+    each_channel : bool
+        Also find each channel's own speech, without what leaks into it from the others.
+    speech_only : bool
+        Leave out the noise and the room, which is quicker.
+    full_scale_db_spl, level_db_spl, speech_db_spl : float, optional
+        One calibration, as for `intrusiveness`. Without one, the speech is put at 79 dB SPL.
+    model : Detector or path, optional
+        Another detector than the one that ships.
+    progress : callable, optional
+        Called with the seconds read so far and the seconds expected, which may be None.
     """
     known = KnownLevels(
         full_scale_db_spl=full_scale_db_spl, level_db_spl=level_db_spl, speech_db_spl=speech_db_spl

@@ -22,7 +22,14 @@ _SHOWN = ("duration_s", "intrusiveness", "snr_db", "c50_db")
 def write_overview(
     results: "Listening | Iterable[Listening]", path: str | os.PathLike[str]
 ) -> None:
-    """Write one HTML page with a sortable row for each recording. It holds no sound."""
+    """Write one HTML page with a sortable row for each recording. It holds no sound.
+
+    Parameters
+    ----------
+    results : Listening, or several
+    path : path
+        Ending in `.html` or `.htm`.
+    """
     require_page(path)
     given = results if isinstance(results, Iterable) else [results]
     write_digests((result.digest() for result in given), path)

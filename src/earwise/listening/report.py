@@ -29,7 +29,14 @@ def write_report(
 ) -> None:
     """Write one HTML page that works offline. It holds a copy of the sound, of up to 12 hours.
 
-    The recording is read a second time, so it must still be where it was.
+    Parameters
+    ----------
+    result : Listening
+        Its recording is read a second time, so it must still be where it was.
+    path : path
+        Ending in `.html` or `.htm`.
+    progress : callable, optional
+        Called with the seconds read so far and the seconds expected, which may be None.
     """
     require_page(path)
     if result.source is None or result.mix is None or is_pipe(result.source):

@@ -24,18 +24,26 @@ WINDOW_FRAMES = 10
 
 @dataclass(frozen=True, eq=False)
 class Density(Pictured):
-    """Spikes per second in windows of 100 ms, every 10 ms; of several channels, the densest."""
+    """Spikes per second over time; of several channels, the densest at each moment.
+
+    Attributes
+    ----------
+    spikes_per_s : ndarray, shape (n_windows,)
+        In windows of 100 ms, every 10 ms.
+    calibration : Calibration
+    """
 
     spikes_per_s: np.ndarray = field(repr=False)
     calibration: Calibration
 
     @property
     def times_s(self) -> np.ndarray:
-        """The middle of each window."""
+        """The middle of each window, shape (n_windows,)."""
         return (np.arange(len(self.spikes_per_s)) + WINDOW_FRAMES / 2) / FRAMES_PER_S
 
     @property
     def mean(self) -> float:
+        """The mean density, in spikes per second."""
         return float(self.spikes_per_s.mean())
 
     @property
@@ -49,6 +57,7 @@ class Density(Pictured):
         return float(np.percentile(self.spikes_per_s, 5))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the density over time, on `ax` or on a new pyplot figure."""
         ax = ax or new_axes()
         ax.plot(self.times_s, self.spikes_per_s)
         ax.set(xlabel="Time (s)", ylabel="Spikes per second", ylim=(0, None))
@@ -85,9 +94,20 @@ def spike_density(
     speech_db_spl: float | None = None,
     progress: Progress | None = None,
 ) -> Density:
-    """Count the spikes that a sound takes, 50 to 7,174 Hz. The options are `earwise.spike_code`'s.
+    """Count the spikes that a sound takes, from 50 to 7,174 Hz.
 
-    This is for noise alone; with speech in it, `earwise.intrusiveness` measures the pauses.
+    This is for noise alone; with speech in it, `intrusiveness` measures the pauses.
+
+    Parameters
+    ----------
+    source : path, Sound, or (samples, rate_hz)
+        At least 0.1 s long.
+    kernels, threshold_db
+        As for `spike_code`.
+    full_scale_db_spl, level_db_spl, speech_db_spl : float, optional
+        One calibration, as for `spike_code`. Without one, samples are pascals.
+    progress : callable, optional
+        Called with the seconds read so far and the seconds expected, which may be None.
     """
     known = KnownLevels(
         full_scale_db_spl=full_scale_db_spl, level_db_spl=level_db_spl, speech_db_spl=speech_db_spl

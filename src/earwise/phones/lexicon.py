@@ -62,6 +62,7 @@ class Lexicon:
         self._extra.setdefault(_headword(_plain(word)), []).append(phones)
 
     def pronunciations(self, word: str) -> list[Pronunciation]:
+        """Each way to say `word`, as a tuple of phones. An unknown word is an `EarwiseError`."""
         word = _plain(word)
         # An apostrophe at either end may be a quotation mark, and a transcript loses its stops.
         for form in (word, word.strip("'"), f"{word}."):

@@ -47,9 +47,14 @@ def on_frames(aligned: np.ndarray, n_frames: int) -> np.ndarray:
 
 
 class Layer(NamedTuple):
-    """A layer's activations, shape (n_frames, n_units). Frame k is the 25 ms from 10k ms on.
+    """What a model makes of a sound, frame by frame.
 
-    `look_ahead_s` is how much sound after the end of its frame an activation depends on.
+    Attributes
+    ----------
+    values : ndarray, shape (n_frames, n_units)
+        Frame k is the 25 ms from 10k ms on.
+    look_ahead_s : float
+        How much sound after the end of its frame an activation depends on.
     """
 
     values: np.ndarray
@@ -86,10 +91,24 @@ class SpeechNetwork:
 
     @property
     def look_ahead_s(self) -> float:
+        """How much sound after a frame's end its activations depend on."""
         return reach(self.causal)[1] / FRAMES_PER_S
 
     def layers(self, source: Source, names: str | Sequence[str] = LAYERS) -> dict[str, Layer]:
-        """The activations of the named layers. `TRI` holds the probabilities of the targets."""
+        """Play a sound to the network, and give the activations of some layers.
+
+        Parameters
+        ----------
+        source : path, Sound, or (samples, rate_hz)
+        names : str, or a sequence of them
+            `FBK` is the filter bank, `L2` to `L6` are hidden, `L7` is the bottleneck, and `TRI`
+            holds the probabilities of the targets.
+
+        Returns
+        -------
+        dict of Layer
+            By name; each one's `values` have the shape (n_frames, n_units).
+        """
         names = [names] if isinstance(names, str) else names
         for name in names:
             require_choice("A layer", name, LAYERS)
@@ -102,12 +121,12 @@ class SpeechNetwork:
         return {name: found[name] for name in names}
 
     def phones(self, source: Source) -> list[Span]:
-        """Recognise phones, with no lexicon. Pauses are `SIL`."""
+        """Recognise phones with no lexicon, as (label, start_s, end_s). Pauses are `SIL`."""
         states = self.states(source)
         return [Span(PHONES[states[i] // STATES_PER_PHONE], *s) for i, s in _phone_spans(states)]
 
     def states(self, source: Source) -> np.ndarray:
-        """The state that `phones` finds at each frame, numbered as in `Alignment.states`."""
+        """The states that `phones` finds, shape (n_frames,); numbered as in `Alignment.states`."""
         graph, owners = self._loop
         nodes = self._search(graph, source)
         return STATES_PER_PHONE * owners[nodes] + nodes % STATES_PER_PHONE
@@ -120,7 +139,17 @@ class SpeechNetwork:
         single: bool = False,
         lexicon: LexiconSource = None,
     ) -> list[Span]:
-        """Recognise any number of the words in `vocabulary`, or with `single`, exactly one."""
+        """Recognise words, as (label, start_s, end_s).
+
+        Parameters
+        ----------
+        source : path, Sound, or (samples, rate_hz)
+        vocabulary : str, or several
+            The words that may be said; up to 2,000.
+        single : bool
+            There is exactly one word, and not any number.
+        lexicon : Lexicon, or what makes one, optional
+        """
         words = vocabulary_of(vocabulary)
         if not 1 <= len(words) <= MOST_WORDS:
             raise EarwiseError(f"vocabulary needs 1 to {MOST_WORDS:,} words, got {len(words):,}.")
@@ -140,7 +169,10 @@ class SpeechNetwork:
         return found
 
     def log_likelihoods(self, bands: np.ndarray) -> Iterator[np.ndarray]:
-        """Batches of the hybrid HMM's scores for FBK frames: each target's posterior over prior."""
+        """From FBK frames, shape (n_frames, 40), to the hybrid HMM's scores.
+
+        They come in batches of shape (n, n_targets): the log of each posterior over its prior.
+        """
         log_priors = np.log(self.priors).astype(np.float32)
         return (posteriors - log_priors for (posteriors,) in self._run(bands, ["TRI"]))
 
@@ -174,11 +206,13 @@ class SpeechNetwork:
         return in_states(phone_loop(BIGRAM_WEIGHT * self.bigram), self.leaves, self.stay)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an `.npz`, for `load` or `earwise rsa --network`."""
         graph = {"graph_onnx": np.frombuffer(self.graph_onnx, "u1")}
         save_archive(path, *_FORMAT, fields_of(self) | graph)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "SpeechNetwork":
+        """Read a file that `save` wrote."""
         return load_archive(path, *_FORMAT, cls._from_arrays)
 
     @classmethod

@@ -65,6 +65,13 @@ class Recogniser:
 
     One that was trained on pairs of renderings holds a near and a far model, which share their
     states, transitions and mixture weights.
+
+    Attributes
+    ----------
+    features : {"mfcc", "auditory"}
+        Mel cepstra, or those of the efferent ear's excitation pattern.
+    phones : (mixtures, stay)
+        For each of 120 states, its Gaussian mixture and the probability that it lasts.
     """
 
     features: Features
@@ -86,7 +93,19 @@ class Recogniser:
         lexicon: LexiconSource = None,
         progress: Callable[[float, float], None] | None = None,
     ) -> "Recogniser":
-        """Learn from (source, transcript) pairs, or jointly from ((near, far), transcript)."""
+        """Learn a new recogniser by Baum-Welch, from transcripts alone.
+
+        Parameters
+        ----------
+        utterances : iterable of (source, transcript)
+            Or of ((near, far), transcript), to learn a near and a far model jointly.
+        features : {"mfcc", "auditory"}
+        n_gaussians : int
+            For each state: a power of 2, up to 64.
+        lexicon : Lexicon, or what makes one, optional
+        progress : callable, optional
+            Called with the rounds done and the rounds in all.
+        """
         require_choice("features", features, WIDTHS)
         if n_gaussians not in (powers := [2**n for n in range(7)]):
             raise EarwiseError(f"n_gaussians must be a power of 2 up to 64, got {n_gaussians}.")
@@ -102,8 +121,14 @@ class Recogniser:
     ) -> "Recogniser":
         """A copy that fits new talkers, from a few seconds of their speech or more.
 
-        `focus` lists words, such as "sir stir", that are to be told apart: their phones are then
-        fitted as they sound in those words, and the rest of the speech counts for little.
+        Parameters
+        ----------
+        utterances : iterable of (source, transcript)
+            For near and far models, of ((near, far), transcript).
+        focus : str, or several, optional
+            Words, such as "sir stir", that are to be told apart. Their phones are then fitted as
+            they sound in those words, and the rest of the speech counts for little.
+        lexicon : Lexicon, or what makes one, optional
         """
         return adapted_to(self, adapting_examples(self, utterances, focus, lexicon))
 
@@ -166,12 +191,14 @@ class Recogniser:
         return share * near + (1 - share) * self.models[1].log_likelihoods(frames)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an `.npz`, for `load`."""
         arrays = {"features": self.features, "stay": self.phones.stay}
         arrays |= fields_of(self.phones.mixtures)
         save_archive(path, "recogniser", _FORMAT_VERSION, arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Recogniser":
+        """Read a file that `save` wrote."""
         return load_archive(path, "recogniser", _FORMAT_VERSION, cls._from_arrays)
 
     @classmethod

@@ -61,7 +61,7 @@ class PhoneResponses(Pictured):
 
     @functools.cached_property
     def means(self) -> dict[str, np.ndarray]:
-        """Over all frames of each phone."""
+        """Each phone's mean activation over all its frames, shape (n_units,)."""
         return {
             phone: np.average(self.tokens[own := self.phones == phone], 0, self.n_frames[own])
             for phone in np.unique(self.phones).tolist()
@@ -91,8 +91,23 @@ class PhoneResponses(Pictured):
         return ax
 
     def clustering(self, feature: str, *, n_shuffles: int = 999, seed: int = 0) -> Clustering:
-        """Score the tokens by `place` or `manner` (consonants), `frontness` or `closeness`
-        (vowels), `sonorance`, `voicing`, or `phone`, which has no p."""
+        """Score how tightly the tokens cluster by a feature of their phones.
+
+        Parameters
+        ----------
+        feature : str
+            `place` or `manner` (consonants), `frontness` or `closeness` (vowels), `sonorance`,
+            `voicing`, or `phone`, which has no p.
+        n_shuffles, seed : int
+            For the test, which shuffles the classes among the phones.
+
+        Returns
+        -------
+        davies_bouldin, silhouette : float
+            A lower index, and a higher silhouette, mean tighter classes.
+        p_davies_bouldin, p_silhouette : float
+            The share of the shuffles that do as well.
+        """
         require_choice("feature", feature, [*FEATURES, "phone"])
         require_count("n_shuffles", n_shuffles, 0)
         require_seed(seed)
@@ -154,7 +169,22 @@ def phone_responses(
     network: SpeechNetwork | None = None,
     lexicon: LexiconSource = None,
 ) -> dict[str, PhoneResponses]:
-    """Align (source, transcript) pairs, and average each layer within each phone but silence."""
+    """Align transcribed speech, and average each layer within each phone but silence.
+
+    Parameters
+    ----------
+    utterances : iterable of (source, transcript)
+    layers : str, or a sequence of them
+        As for `SpeechNetwork.layers`.
+    network : SpeechNetwork, optional
+        Another than the one that ships.
+    lexicon : Lexicon, or what makes one, optional
+
+    Returns
+    -------
+    dict of PhoneResponses
+        By the layer's name.
+    """
     network, words, aligned = network or SpeechNetwork.default(), as_lexicon(lexicon), []
     for source, text in as_pairs(utterances, "utterances", "(recording, transcript)"):
         sound = Sound(mono(source), RATE_HZ)

@@ -16,7 +16,10 @@ def chi_squared(table: np.ndarray) -> float:
 def phi_squared(listeners: ArrayLike, model: ArrayLike) -> float:
     """How two rows of answer counts differ: 0 for the same proportions, 1 for no overlap.
 
-    The model's row is first scaled to the listeners' total.
+    Parameters
+    ----------
+    listeners, model : array, shape (n_answers,)
+        The model's row is first scaled to the listeners' total.
     """
     rows = [np.asarray(row, dtype=float) for row in (listeners, model)]
     shaped = rows[0].ndim == 1 and rows[0].shape == rows[1].shape

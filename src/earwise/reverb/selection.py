@@ -21,9 +21,17 @@ Context = tuple[Source, float]
 
 @dataclass(frozen=True, kw_only=True)
 class Selector:
-    """α = 1 / (1 + exp((m - middle) / spread)), for the metric m of the last second.
+    """Chooses between a near and a far acoustic model, from how reverberant the context is.
 
-    The defaults are fitted to the utterances that ship, low-passed at 4 kHz in Watkins' room.
+    The near one's weight is α = 1 / (1 + exp((m - middle) / spread)), for the metric m of the last
+    second. The defaults are fitted to the utterances that ship, low-passed at 4 kHz in Watkins'
+    room.
+
+    Parameters
+    ----------
+    metric : {"mean-to-peak", "tails"}
+    middle, spread : float
+        In the metric's own units.
     """
 
     metric: Metric = "mean-to-peak"
@@ -39,12 +47,20 @@ class Selector:
     def fit(
         cls, near: Iterable[Context], far: Iterable[Context], *, metric: Metric = "mean-to-peak"
     ) -> "Selector":
-        """Logistic regression on the contexts of (source, test word's start) pairs."""
+        """Make one by logistic regression.
+
+        Parameters
+        ----------
+        near, far : iterable of (source, start_s)
+            Utterances at each distance, and when the test word starts in each.
+        metric : {"mean-to-peak", "tails"}
+        """
         values = [[context_value(*context, metric) for context in kind] for kind in (near, far)]
         return cls.from_values(*map(np.array, values), metric=metric)
 
     @classmethod
     def from_values(cls, near: np.ndarray, far: np.ndarray, *, metric: Metric) -> "Selector":
+        """`fit` for the metric's values at each distance, shape (n_contexts,). NaN is left out."""
         near, far = near[np.isfinite(near)], far[np.isfinite(far)]
         if not (len(near) and len(far) and near.mean() < far.mean()):
             raise EarwiseError(
@@ -54,7 +70,7 @@ class Selector:
         return cls(metric=metric, middle=-offset / slope, spread=1 / slope)
 
     def alpha(self, source: Source, onset_s: float | None = None) -> np.ndarray:
-        """The near model's weight for each 10 ms, as `Recogniser.align` takes it.
+        """The near model's weight for each 10 ms, shape (n_frames,), for `Recogniser.align`.
 
         From `onset_s` on it is frozen, so that only the context chooses. Silence counts as near.
         """
@@ -64,6 +80,7 @@ class Selector:
         return self.weights(values).take(np.arange(n_frames), mode="clip")
 
     def weights(self, values: np.ndarray) -> np.ndarray:
+        """α for each of the metric's `values`; 1 for NaN."""
         return np.nan_to_num(0.5 - 0.5 * np.tanh((values - self.middle) / self.spread / 2), nan=1)
 
 

@@ -69,6 +69,7 @@ class Carrier:
         return np.round(times_s * self.sound.rate_hz).astype(int)
 
     def resample(self, rate_hz: float) -> "Carrier":
+        """The same utterance at another sample rate."""
         sound = self.sound.resample(rate_hz)
         return Carrier(sound, self.start_s, self.vowel_s, min(self.end_s, sound.duration_s))
 
@@ -144,7 +145,16 @@ def place_of(word: str, text: str) -> int:
 
 @functools.lru_cache(maxsize=8)
 def watkins_room(distance: str, rate_hz: float = 16_000, *, seed: int = 0) -> Sound:
-    """Decaying noise with the C50 and reverberation time of Watkins' room, "near" or "far"."""
+    """An impulse response of decaying noise, with the clarity and decay of Watkins' room.
+
+    Parameters
+    ----------
+    distance : {"near", "far"}
+        0.32 or 10 m, where C50 is 18 or 2 dB. The reverberation time is 0.96 s.
+    rate_hz : float
+    seed : int
+        Each gives another fine structure.
+    """
     if distance not in CLARITIES_DB:
         raise EarwiseError(f"distance must be near or far, got {distance!r}.")
     rng = np.random.default_rng([seed, distance == "far"])

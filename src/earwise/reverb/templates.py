@@ -72,6 +72,12 @@ def category_boundaries(
     compare_s : float, optional
         Compare this much of the word, and not the part before its vowel.
     level_db_spl : float
+
+    Returns
+    -------
+    Boundaries
+        Its `boundary` and `attenuation_db` are dicts by (context, test, reverse), such as
+        `("near", "far", False)`. A boundary is the number of steps heard as `first`, less 0.5.
     """
     metric_named(metric)
     rooms = two_rooms(near, far, RATE_HZ)

@@ -9,7 +9,13 @@ from earwise.errors import EarwiseError
 
 
 def si_sdr_db(estimate: ArrayLike, reference: ArrayLike) -> float:
-    """The scale-invariant ratio of signal to distortion, over all channels; within ±300 dB."""
+    """The scale-invariant ratio of signal to distortion, over all channels; within ±300 dB.
+
+    Parameters
+    ----------
+    estimate, reference : Sound, or array of shape ([n_channels,] n_samples)
+        Of one shape. The reference must not be silent.
+    """
     if (
         np.shape(estimate) != np.shape(reference)
         or not np.ptp(np.asarray(reference), axis=-1).any()

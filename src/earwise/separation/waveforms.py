@@ -40,7 +40,10 @@ class WaveformModel:
         vars(self)["heard"] = fftconvolve(q, h[:, None], axes=2)
 
     def mix(self, coefficients: ArrayLike) -> np.ndarray:
-        """Each source at the ear, from coefficients of shape (..., n_sources, n_features)."""
+        """From coefficients, (..., n_sources, n_features), to each source at the ear.
+
+        The result has the shape (..., n_sources, n_samples + n_taps - 1).
+        """
         return np.einsum("...ij,ijt->...it", np.asarray(coefficients), self.heard)
 
     def coder(self, expectation: ArrayLike = 1.0) -> SparseCoder:
@@ -59,6 +62,10 @@ class WaveformModel:
         noise: float = 0.1,
         expectation: ArrayLike = 1.0,
     ) -> np.ndarray:
-        """From (..., n_samples + n_taps - 1) to coefficients, (..., n_sources, n_features)."""
+        """From (..., n_samples + n_taps - 1) to coefficients, (..., n_sources, n_features).
+
+        `solver` and `noise` are as for `SparseCoder.encode`. `expectation` has a number for each
+        source; 2 halves its cost.
+        """
         found = self.coder(expectation).encode(mixtures, solver, noise=noise).coefficients
         return found.reshape(*found.shape[:-1], *self.heard.shape[:2])

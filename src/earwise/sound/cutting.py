@@ -32,7 +32,14 @@ _LONGEST_STEM, _HEADER_BYTES = 220, 300
 
 
 def cut(source: Source, segments: Segments) -> Iterator[Sound]:
-    """Each (start, end) in seconds as a sound of its own, in one pass over `source`."""
+    """Yield each segment as a `Sound`, at the recording's own rate and channels, in one pass.
+
+    Parameters
+    ----------
+    source : path, Sound, or (samples, rate_hz)
+    segments : Speech, or iterable of (start, end)
+        In seconds, in order and apart.
+    """
     with open_source(source) as recording:
         for _, blocks in _stretches(recording, segments):
             samples, level = np.hstack(list(blocks)), recording.full_scale_db_spl
@@ -40,9 +47,14 @@ def cut(source: Source, segments: Segments) -> Iterator[Sound]:
 
 
 def write_joined(source: Source, segments: Segments, path: str | os.PathLike[str]) -> None:
-    """Write the segments end to end, as one `.wav` file. With none, it holds no samples.
+    """Write the segments end to end, as one file. With none, it holds no samples.
 
-    It replaces only a file that earwise cut out before, and never a recording.
+    Parameters
+    ----------
+    source, segments
+        As for `cut`.
+    path : path
+        Ending in `.wav`. It replaces only a file that earwise cut out, and never a recording.
     """
     require_other_than(source, path)
     from earwise.sound.writing import writing
@@ -69,8 +81,21 @@ def write_clips(
 ) -> list[Path]:
     """Write each segment as `NAME_START-END.wav`, with its times in milliseconds.
 
-    `name` is by default the recording's. With a `channel`, counted from 1, the clips hold only
-    that, and are `NAME_chN_START-END.wav`. They replace only clips of the same recording.
+    Parameters
+    ----------
+    source, segments
+        As for `cut`.
+    folder : path
+        Made if need be. The clips replace only clips of the same recording.
+    channel : int, optional
+        Keep only this one, counted from 1. The clips are then `NAME_chN_START-END.wav`.
+    name : str, optional
+        By default the recording's.
+
+    Returns
+    -------
+    list of Path
+        A clip for each segment.
     """
     from earwise.sound.writing import writing
 

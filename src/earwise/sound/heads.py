@@ -53,7 +53,11 @@ def angle_deg(a: Direction, b: Direction) -> float:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Head:
-    """`Head()` is analytic: a sphere with pinna echoes. `Head.load` reads a measured one."""
+    """The filters from each direction to the two ears.
+
+    `Head()` is analytic: a sphere with pinna echoes. `Head.load` reads a measured one. A `bearing`
+    is an azimuth, or an (azimuth, elevation), in degrees; 90 is left.
+    """
 
     measured: Measurements | None = None
     name: str = "the analytic head"
@@ -75,6 +79,7 @@ class Head:
         return found, round(angle_deg(direction, found), 2)
 
     def covers(self, bearing: Bearing) -> bool:
+        """Whether the head has a direction within 15° of `bearing`."""
         return self.nearest(bearing)[1] <= MOST_ERROR_DEG
 
     def transfer(self, bearing: Bearing, frequencies_hz: np.ndarray) -> np.ndarray:

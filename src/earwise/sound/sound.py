@@ -52,10 +52,12 @@ class Sound:
 
     @property
     def n_channels(self) -> int:
+        """The number of rows of `samples`."""
         return len(self.samples)
 
     @property
     def duration_s(self) -> float:
+        """The length of the sound."""
         return self.samples.shape[1] / self.rate_hz
 
     def resample(self, rate_hz: float) -> "Sound":

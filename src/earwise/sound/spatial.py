@@ -55,6 +55,12 @@ def render(
         random direction, drawn anew for each source from `seed`.
     equal_levels : bool
         Scale the sources so that all are as strong at the ears as the first.
+    seed : int
+
+    Returns
+    -------
+    SpatialScene
+        Its `sources` are each `Sound` as it reaches the ears, and its `mixture` is their sum.
     """
     from scipy.signal import oaconvolve
 

@@ -17,7 +17,16 @@ from earwise.speech.stream import SpeechStream
 
 
 class Event(NamedTuple):
-    """Speech began or ended at `time_s`. That was known once `heard_s` of sound had come."""
+    """The start or the end of some speech in live sound.
+
+    Attributes
+    ----------
+    kind : {"start", "end"}
+    time_s : float
+        When it happened, from the start of the sound.
+    heard_s : float
+        How much sound had come when that was known.
+    """
 
     kind: Literal["start", "end"]
     time_s: float
@@ -34,6 +43,14 @@ class SpeechEvents:
     The rules are those of `detect_speech`, but for two that would cost time: `min_speech_s` is 0
     by default, and padding bridges no pause, though a segment may begin where the last one
     ended. Starts and ends alternate, and their times do not depend on the sizes of the blocks.
+
+    Parameters
+    ----------
+    rate_hz : int
+        The sample rate of the blocks.
+    threshold, min_speech_s, min_pause_s, padding_s : float
+    model : Detector or path, optional
+        Another detector than the one that ships.
     """
 
     def __init__(
@@ -60,6 +77,7 @@ class SpeechEvents:
         self._speaking, self._ended_s = False, 0.0
 
     def push(self, samples: ArrayLike) -> list[Event]:
+        """Take the next block, as `SpeechStream.push` does, and return the events it made sure."""
         return self._follow(self._stream.push(samples))
 
     def close(self) -> list[Event]:

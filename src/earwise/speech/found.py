@@ -39,6 +39,7 @@ class Speech:
     def of(
         cls, probability: np.ndarray, rules: SegmentRules, duration_s: float, start_s: float
     ) -> "Speech":
+        """Apply the rules for segments to a `probability` for each 10 ms."""
         segments, confidence = rules.segments(probability, duration_s), []
         for start, end in segments:
             values = probability[int(start * FRAMES_PER_S) : int(end * FRAMES_PER_S) + 1]
