@@ -22,6 +22,11 @@ def new_axes() -> "Axes":
     return pyplot.figure(figsize=_SIZE_INCHES, layout="constrained").add_subplot()
 
 
+def plain(text: str) -> str:
+    """Matplotlib would take what lies between dollar signs for mathematics."""
+    return text.replace("$", r"\$")
+
+
 def save_picture(path: str | os.PathLike[str], draw: Callable[["Axes"], object]) -> None:
     """Write what `draw` draws, without touching pyplot or needing a display."""
     picture = _drawn(draw, Path(path).suffix[1:].lower(), dpi=150)

@@ -80,10 +80,8 @@ class Sensors(Stored):
     def read(self, locations: np.ndarray, samples: slice, folded: bool) -> np.ndarray:
         n_folds = self.shape[0] if folded else 1
         total = np.zeros((n_folds, self.shape[1], len(locations), len(self.times_s[samples])))
-        counts, moments = (
-            np.zeros(total.shape[:2], int),
-            np.zeros((2, len(locations), self.shape[3])),
-        )
+        counts = np.zeros(total.shape[:2], int)
+        moments = np.zeros((2, len(locations), self.shape[3]))
         trials = self._each_trial(self._picks[locations])
         for condition, trial in zip(self._trials, trials, strict=True):
             fold = counts[:, condition].argmin()

@@ -186,15 +186,11 @@ def patch_rdms(
     """
     require_enough(subject.conditions, subject.name or "subject")
     (matched,) = _match(subject, space, subject.conditions, True, distance, whitening)
-    samples, order = (
-        window_samples(matched.subject, start_s, window_s),
-        pair_order(len(matched.order)),
-    )
+    samples = window_samples(matched.subject, start_s, window_s)
+    order = pair_order(len(matched.order))
     (chunk,) = divide(space, len(space.names))
-    room, rdms = (
-        new_distances(len(chunk.rows), len(matched.order)),
-        np.empty((len(chunk.rows), len(order))),
-    )
+    room = new_distances(len(chunk.rows), len(matched.order))
+    rdms = np.empty((len(chunk.rows), len(order)))
     rdms[:, order] = Stretch(matched, samples, distance, whitening).rdms(samples, chunk, room)
     return np.sqrt(np.maximum(rdms, 0)) if distance == "euclidean" else rdms
 

@@ -41,10 +41,8 @@ class Matched:
     def to(
         cls, subject: Subject, space: Space, conditions: Sequence[str], whole: bool
     ) -> "Matched":
-        order, used = (
-            find(conditions, subject.conditions, subject.name, whole=whole),
-            used_locations(space),
-        )
+        order = find(conditions, subject.conditions, subject.name, whole=whole)
+        used = used_locations(space)
         if isinstance(subject, Dissimilarities) and any(len(p) > 1 for p in space.patches):
             raise EarwiseError(f"{subject.name}: holds RDMs, which cannot be pooled into patches.")
         if subject.locations is None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from earwise.base.pictures import plain
 from earwise.brain.fits import Fits
 from earwise.brain.space import HEMISPHERES, Space
 
@@ -14,11 +15,6 @@ if TYPE_CHECKING:
 _UNITS = {"mesh": "vertices", "sensors": "sensors", "regions": "regions"}
 _SIDES = {None: "", "lh": ", left", "rh": ", right"}
 _MOST_NAMED_ROWS = 40
-
-
-def plain(text: str) -> str:
-    """Matplotlib would take what lies between dollar signs for mathematics."""
-    return text.replace("$", r"\$")
 
 
 def _colours(n: int) -> np.ndarray:

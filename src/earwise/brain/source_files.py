@@ -46,10 +46,8 @@ class _Estimates(Stored):
         """`paths` by fold, condition and hemisphere."""
         self.files = [path for fold in paths for sides in fold for path in sides]
         self._paths, firsts = paths, [Estimate(path) for path in paths[0][0]]
-        self.vertices, self.times_s = (
-            [np.unique(each.vertices) for each in firsts],
-            firsts[0].times_s,
-        )
+        self.vertices = [np.unique(each.vertices) for each in firsts]
+        self.times_s = firsts[0].times_s
         self.shape = (len(paths), len(paths[0]), sum(map(len, self.vertices)), len(self.times_s))
         for number, path in enumerate(self.files):
             side, estimate = number % len(firsts), Estimate(path)

@@ -66,10 +66,8 @@ def read_rdms(path: str | os.PathLike[str]) -> Rdms:
     try:
         with h5py.File(path) as file:
             values = np.array(file["dissimilarities"], dtype=float, ndmin=2)
-            patterns, descriptors = (
-                texts(file["pattern_descriptors"]),
-                texts(file["rdm_descriptors"]),
-            )
+            patterns = texts(file["pattern_descriptors"])
+            descriptors = texts(file["rdm_descriptors"])
     except (OSError, KeyError, ValueError, TypeError):
         raise EarwiseError(f"{os.fspath(path)}: this is not a file of rsatoolbox's RDMs.") from None
     naming = {n: v for n, v in patterns.items() if len(set(v.tolist())) == len(v) and n != "index"}
@@ -159,12 +157,8 @@ def write_model(model: ModelRdms, path: str | os.PathLike[str]) -> None:
         patterns, each = (
             file.create_group(f"{k}_descriptors", track_order=True) for k in ("pattern", "rdm")
         )
-        patterns.attrs["condition"], patterns["index"] = (
-            model.conditions,
-            range(len(model.conditions)),
-        )
+        patterns.attrs["condition"] = model.conditions
+        patterns["index"] = range(len(model.conditions))
         each.attrs["model"], each["index"] = [model.name] * len(frames), frames
-        each["time"], each["look_ahead_s"] = (
-            frames * model.frame_s,
-            [model.look_ahead_s] * len(frames),
-        )
+        each["time"] = frames * model.frame_s
+        each["look_ahead_s"] = [model.look_ahead_s] * len(frames)

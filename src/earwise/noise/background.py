@@ -20,10 +20,8 @@ class Background(NamedTuple):
 
 def find_background(survey: Survey) -> Background:
     """Choose between the pauses and the floor, for a recording that is not all silence."""
-    pauses, speech = (
-        np.sort(np.concatenate(survey.pauses), order="start"),
-        np.concatenate(survey.speech),
-    )
+    pauses = np.sort(np.concatenate(survey.pauses), order="start")
+    speech = np.concatenate(survey.speech)
     floor, mixed = np.mean(survey.floors, axis=0), _mean(speech)[VOICE] if len(speech) else 0
     sounding = pauses["power"][:, AUDIBLE] > 0
     if survey.given is not None:

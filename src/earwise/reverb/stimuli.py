@@ -8,6 +8,7 @@ import numpy as np
 from earwise.errors import EarwiseError
 from earwise.phones.lexicon import LexiconSource, as_lexicon, words_of
 from earwise.phones.recogniser import Recogniser
+from earwise.phones.transcript import Transcript
 from earwise.reverb.hearing import LEVEL_DB_SPL
 from earwise.sound.calibration import PASCALS_DB_SPL, require_level, to_pascals
 from earwise.sound.rooms import arrival, synthetic_room, with_clarity
@@ -53,7 +54,9 @@ class Carrier:
         cls, source: Source, text: str, word: str, *, lexicon: LexiconSource = None
     ) -> "Carrier":
         """Find the times of `word` by aligning the utterance with its transcript, `text`."""
-        place, words, sound = place_of(word, text), as_lexicon(lexicon), _short_channel(source)
+        place, words = place_of(word, text), as_lexicon(lexicon)
+        Transcript.parse(text, words)  # an unknown word is no fault of the recording
+        sound = _short_channel(source)
         with blaming(source):
             alignment = Recogniser.default().align(sound, text, lexicon=words)
         _, start_s, end_s = alignment.words[place]

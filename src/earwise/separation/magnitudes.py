@@ -86,10 +86,8 @@ class MagnitudeModel:
         """The activations. KL takes `n_rounds`, and goes on from `start`, which it changes."""
         if self.solver != "kl":
             code = self.coder.encode(rows, self.solver, noise=self.noise)
-            self.n_frames, self.n_unmet = (
-                self.n_frames + len(rows),
-                self.n_unmet + int(np.sum(~code.met)),
-            )
+            self.n_frames = self.n_frames + len(rows)
+            self.n_unmet = self.n_unmet + int(np.sum(~code.met))
             return code.coefficients.astype(np.float32)
         activations = (
             np.ones((len(rows), len(self.columns)), np.float32) if start is None else start

@@ -1,6 +1,8 @@
 """Clean speech to mix with noise: the synthetic voices that ship, or a user's own."""
 
 import contextlib
+import os
+from collections import defaultdict
 from pathlib import Path
 
 from earwise.errors import EarwiseError
@@ -26,3 +28,12 @@ def read_voices(speech: Sounds | None) -> list[tuple[Source, Talk]]:
             f"{name}: there are {total_s:.1f} s of speech, and {_LEAST_S} are needed."
         )
     return talks
+
+
+def read_talkers(folder: str | os.PathLike[str] | None) -> list[list[Talk]]:
+    """`read_voices` by talker. A talker is a first subfolder, or else a file."""
+    talkers = defaultdict(list)
+    for source, talk in read_voices(folder):
+        path = Path(name_of(source))
+        talkers[path.relative_to(folder or path.parent).parts[:1]].append(talk)
+    return list(talkers.values())

@@ -13,15 +13,18 @@ from earwise.codes.classifier import LinearReadout, d_prime
 from earwise.codes.cortical import draw_rate_scale
 from earwise.codes.estimators import Classes, CombinedAdaptation, LinearPlasticity
 from earwise.codes.rate_scale import RateScaleBank
+from earwise.speech.voices import read_talkers
 from earwise.studies.claims import Claim, Study, Table
-from earwise.studies.token_sets import CONDITIONS, EAR_HZ, read_noises, read_talkers, token_sets
+from earwise.studies.token_sets import CONDITIONS, EAR_HZ, read_noises, token_sets
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LINEAR, PLASTIC, GABOR, RETUNED, COMBINED = (
-    "Linear, default", "Linear, adapted", "Gabor, default", "Gabor, retuned", "Combined"
-)  # fmt: skip
+LINEAR = "Linear, default"
+PLASTIC = "Linear, adapted"
+GABOR = "Gabor, default"
+RETUNED = "Gabor, retuned"
+COMBINED = "Combined"
 _NEW = CONDITIONS[1]
 
 

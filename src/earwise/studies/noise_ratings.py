@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from earwise.base.pictures import plain
 from earwise.errors import EarwiseError
 from earwise.noise.evaluation import N_COEFFICIENTS, Agreement, agreement, p_value, rmse_star
 from earwise.noise.intrusiveness import intrusiveness
@@ -90,8 +91,8 @@ class Comparison:
             )
             if measure.endswith("score"):
                 errors = self.ratings - self.values[measure]
-                star, plain = (rmse_star(errors, widths, 0) for widths in (self.ci95, 0 * errors))
-                rows.append([f"{measure}, unmapped", f"{star:.3f}", "", f"{plain:.3f}", "", ""])
+                star, rmse = (rmse_star(errors, widths, 0) for widths in (self.ci95, 0 * errors))
+                rows.append([f"{measure}, unmapped", f"{star:.3f}", "", f"{rmse:.3f}", "", ""])
         columns = ["Measure", "rmse*", "95% interval", "rmse", "r", "p, D5 is better"]
         return Table(f"{self.name}: {len(self.clips)} clips", columns, rows)
 
@@ -112,7 +113,7 @@ def rating_claims(comparisons: Sequence[Comparison]) -> list[Claim]:
     def draw(ax: "Axes") -> None:
         for comparison in comparisons:
             x, fitted = comparison.values[DENSITY], comparison.fit(DENSITY).predicted
-            ax.scatter(x, comparison.ratings, s=12, label=comparison.name.replace("$", r"\$"))
+            ax.scatter(x, comparison.ratings, s=12, label=plain(comparison.name))
             ax.plot(np.sort(x), fitted[np.argsort(x)])
         ax.set(xlabel="D5 (spikes/s)", ylabel="Mean rating")
         ax.legend()

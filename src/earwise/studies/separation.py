@@ -19,16 +19,19 @@ from earwise.sound.samples import HOP, RATE_HZ
 from earwise.sound.sofa import Measurements, unit_vectors
 from earwise.sound.sound import Sound
 from earwise.sound.spatial import SpatialScene, render
+from earwise.speech.voices import read_talkers
 from earwise.studies import sparse_predictions as predictions
 from earwise.studies.claims import Claim, Study, Table, stepping
-from earwise.studies.token_sets import read_talkers
 
 _AZIMUTHS = (90, 0, -90)
 _N_MIXTURES, _SECONDS, _LEAST_SECONDS = 8, 2, 20
 _CASES = ("Three talkers", "One talker in three places")
-_DENSE, _SPARSE, _FLAT, _KL, _TWO_EARS, _ORACLE = (
-    "L2", "L1", "KL, flat filters", "KL", "KL, two ears", "Oracle mask"
-)  # fmt: skip
+_DENSE = "L2"
+_SPARSE = "L1"
+_FLAT = "KL, flat filters"
+_KL = "KL"
+_TWO_EARS = "KL, two ears"
+_ORACLE = "Oracle mask"
 
 
 @dataclass

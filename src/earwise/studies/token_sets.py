@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -16,10 +15,9 @@ from earwise.sound.resampling import resample
 from earwise.sound.rooms import reverberate, synthetic_room
 from earwise.sound.samples import HOP, RATE_HZ, rms, unit_level
 from earwise.sound.scenes import Talk, excerpt, pick
-from earwise.sound.sources import each_source, name_of
+from earwise.sound.sources import each_source
 from earwise.sound.synthetic import steady, synthetic_noise
 from earwise.sound.variations import at_speed, equalise, log_uniform
-from earwise.speech.voices import read_voices
 
 Rng = np.random.Generator
 T = TypeVar("T")
@@ -29,15 +27,6 @@ CONDITIONS = ("Seen noise", "New noise", "Reverberation")
 _FRAMES = 135  # of 10 ms: a token, after a lead in which ear and room settle
 _N_TRAINING, _N_RETUNING, _N_TEST = 250, 500, 300
 _N_SYNTHETIC, _MOST_NOISES = 120, 300
-
-
-def read_talkers(folder: str | os.PathLike[str] | None) -> list[list[Talk]]:
-    """A talker is a first subfolder, or else a file."""
-    talkers = defaultdict(list)
-    for source, talk in read_voices(folder):
-        path = Path(name_of(source))
-        talkers[path.relative_to(folder or path.parent).parts[:1]].append(talk)
-    return list(talkers.values())
 
 
 def read_noises(folder: str | os.PathLike[str] | None, rng: Rng) -> list[list[np.ndarray]]:
