@@ -1,5 +1,7 @@
 """Scenes as the detector hears them."""
 
+import itertools
+
 import numpy as np
 
 from earwise.ear.log_levels import LogLevels
@@ -17,8 +19,8 @@ EXAMPLE = np.dtype([("codes", np.uint8, (N_FRAMES, N_CHANNELS)), ("labels", bool
 
 def examples(recipe: Recipe, rng: np.random.Generator) -> np.ndarray:
     shard = np.empty(SCENES_PER_SHARD, EXAMPLE)
-    for index in range(len(shard)):
-        scene = recipe.scene(N_FRAMES, rng)
+    scenes = (scene for _ in itertools.count() for scene in recipe.scenes(N_FRAMES, rng))
+    for index, scene in enumerate(itertools.islice(scenes, len(shard))):
         levels = LogLevels(EAR, 1).process(record(scene, rng)[None])
         shard[index] = to_codes(levels), scene.labels
     return shard

@@ -6,6 +6,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
+from earwise.sound.activity import runs
 from earwise.speech.hearing import adapt, initial_adaptation
 from earwise.speech.timing import DELAY, HISTORY, STEP
 from training.layers import State
@@ -16,8 +17,9 @@ from training.shards import Shards, recoloured
 BATCH = 16
 _LIVE_WEIGHT = 0.5
 _BOUNDARY_FRAMES, _BOUNDARY_WEIGHT = 5, 0.4  # energy labels are least sure near their edges
-_CARRY_ON = 0.5  # the chance that a scene continues the one before, state and all
-_GATED, _CLIPS = 0.06, 0.35  # shares of the scenes, and of the steps
+_CARRY_ON = 0.4  # the chance that a scene continues the one before, state and all
+_GATED, _CLIPS = 0.05, 0.2  # shares of the scenes, and of the steps
+_BRIDGED, _BRIDGE_FRAMES = 0.4, 25  # the target in the shortest pauses, and how it falls
 
 
 def _between_transmissions(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -47,12 +49,23 @@ def _features(
     return np.pad(levels, ((0, 0), (HISTORY, DELAY), (0, 0)))[:, None]
 
 
-def _frame_loss(logits: Tensor, labels: Tensor) -> Tensor:
+def _targets(labels: np.ndarray) -> np.ndarray:
+    """People who label speech differ in which short pauses they mark, so those count in part."""
+    targets = labels.astype(np.float32)
+    for start, end in runs(labels).ravel()[1:-1].reshape(-1, 2):
+        targets[start:end] = _BRIDGED * np.exp(-max(end - start - 15, 0) / _BRIDGE_FRAMES)
+    return targets
+
+
+def _weights(labels: Tensor) -> Tensor:
     window = (2 * _BOUNDARY_FRAMES + 1, 1, _BOUNDARY_FRAMES)
     near = functional.max_pool1d(labels, *window) + functional.max_pool1d(-labels, *window)
+    return 1 - (1 - _BOUNDARY_WEIGHT) * near
+
+
+def _frame_loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
     by_frame = logits.float().transpose(0, 1).flatten(1)[:, DELAY:]
-    weights = 1 - (1 - _BOUNDARY_WEIGHT) * near
-    return functional.binary_cross_entropy_with_logits(by_frame, labels, weights)
+    return functional.binary_cross_entropy_with_logits(by_frame, targets, weights)
 
 
 def fit(network: Network, shards: Shards, n_steps: int, checkpoint: Path) -> None:
@@ -61,19 +74,21 @@ def fit(network: Network, shards: Shards, n_steps: int, checkpoint: Path) -> Non
 
     def losses(done: float, rng: np.random.Generator) -> dict[str, Tensor]:
         nonlocal onward, back
-        batch = shards.batch(BATCH, done, rng)
-        clip = rng.random() < _CLIPS
-        codes, truth = _clipped(batch, rng) if clip else (batch["codes"], batch["labels"])
-        carried = rng.random(BATCH) < (0 if clip else _CARRY_ON)
-        adaptation[~carried] = initial_adaptation()
-        features, labels, keep = map(
-            tensor, (_features(codes, truth, adaptation, rng), truth, carried)
-        )
-        code, onward = network.hear(features, network.gabors(), _kept(onward, keep))
-        review, back = network.look_back(code, _kept(back, keep))
+        if rng.random() < _CLIPS:  # they are short, so take more, and start each from rest
+            codes, truth = _clipped(shards.batch(2 * BATCH, done, rng), rng)
+            features = _features(codes, truth, np.tile(initial_adaptation(), (len(codes), 1)), rng)
+            code, _ = network.hear(tensor(features), network.gabors(), None)
+            review, _ = network.look_back(code, None)
+        else:
+            batch, carried = shards.batch(BATCH, done, rng), rng.random(BATCH) < _CARRY_ON
+            truth, adaptation[~carried] = batch["labels"], initial_adaptation()
+            features, keep = _features(batch["codes"], truth, adaptation, rng), tensor(carried)
+            code, onward = network.hear(tensor(features), network.gabors(), _kept(onward, keep))
+            review, back = network.look_back(code, _kept(back, keep))
+        wanted = tensor(np.stack([_targets(labels) for labels in truth])), _weights(tensor(truth))
         return {
-            "whole": _frame_loss(network.whole(review), labels),
-            "live": _LIVE_WEIGHT * _frame_loss(network.live(code), labels),
+            "whole": _frame_loss(network.whole(review), *wanted),
+            "live": _LIVE_WEIGHT * _frame_loss(network.live(code), *wanted),
         }
 
     optimise(network, losses, n_steps, checkpoint)

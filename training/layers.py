@@ -3,6 +3,7 @@
 import io
 import warnings
 
+import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -71,3 +72,13 @@ def to_onnx(
             dynamo=False,  # tracing keeps an LSTM as one operator, of any length
         )
     return file.getvalue()
+
+
+def with_external(graph: bytes, name: str, shape: tuple[int, ...]) -> bytes:
+    """Turn an input into a weight that is given when the graph loads."""
+    model = onnx.load_model_from_string(graph)
+    model.graph.input.remove(next(each for each in model.graph.input if each.name == name))
+    weight = model.graph.initializer.add(name=name, dims=shape, data_type=onnx.TensorProto.FLOAT)
+    weight.data_location = onnx.TensorProto.EXTERNAL
+    weight.external_data.add(key="location", value=name)
+    return model.SerializeToString()

@@ -10,7 +10,7 @@ from earwise.codes.gabor import GaborBank
 from earwise.speech.detector import KERNEL_GRID, Detector
 from earwise.speech.hearing import N_CHANNELS
 from earwise.speech.timing import HISTORY, STEP
-from training.layers import Layer, Recurrence, State, by_step, to_onnx
+from training.layers import Layer, Recurrence, State, by_step, to_onnx, with_external
 
 _TIMED = {"features": 2, "live": 0, "code": 0, "probability": 0}
 
@@ -19,6 +19,8 @@ _TIMED = {"features": 2, "live": 0, "code": 0, "probability": 0}
 class Sizes:
     filters: int = 16
     maps: int = 64
+    wide: int = 48
+    patterns: int = 160
     hidden: int = 112
 
 
@@ -29,7 +31,7 @@ class Gabors(nn.Module):
         super().__init__()
         rate, scale, phase = torch.rand(3, n_filters)
         widths, rest = 0.2 * torch.randn(2, n_filters), torch.zeros(2, n_filters)
-        ripple = torch.stack([1.6 * rate - 0.8, 2.2 * scale**1.5, 2 * torch.pi * phase])
+        ripple = torch.stack([1.6 * rate - 0.8, 3 * scale**1.5, 2 * torch.pi * phase])
         self.raw = nn.Parameter(torch.cat([ripple, widths, rest]))
 
     def bank(self) -> GaborBank:
@@ -57,8 +59,12 @@ class Network(nn.Module):
         self.gabors = Gabors(sizes.filters)
         self.gabor_bias = nn.Parameter(torch.zeros(sizes.filters))
         self.local = Layer(sizes.filters, sizes.maps, (3, 3), stride=(2, 2))
-        self.wide = Layer(sizes.maps, 32, (1, 5), stride=(1, 2))
-        self.across = Layer(32 * ((N_CHANNELS + 7) // 8), sizes.hidden)
+        self.wide = Layer(sizes.maps, sizes.wide, (1, 5), stride=(1, 2))
+        width = sizes.wide * N_CHANNELS // 16
+        self.across = Layer(width, sizes.hidden)
+        self.patterns = nn.Sequential(
+            Layer(width, sizes.patterns), nn.ReLU(), Layer(sizes.patterns, sizes.hidden)
+        )
         self.norm = nn.LayerNorm(sizes.hidden)
         self.onward, self.back = Recurrence(sizes.hidden), Recurrence(sizes.hidden)
         self.live = nn.Sequential(Layer(sizes.hidden, 48), nn.ReLU(), nn.Linear(48, STEP))
@@ -67,11 +73,14 @@ class Network(nn.Module):
 
     def hear(self, features: Tensor, kernels: Tensor, state: State | None) -> tuple[Tensor, State]:
         """From (n_scenes, 1, HISTORY + STEP * n_steps, N_CHANNELS) to a code for each step."""
-        x = functional.conv2d(features, kernels, self.gabor_bias, 2, (0, KERNEL_GRID[0][1] // 2))
+        x = functional.conv2d(
+            features, kernels, self.gabor_bias, (2, 4), (0, KERNEL_GRID[0][1] // 2)
+        )
         if self.training:
             x = x.contiguous(memory_format=torch.channels_last)  # for speed
         x = self.wide(self.local(x.relu_()).relu_()).relu_()
-        x = self.across(by_step(x, self.across.matrix.shape[1]))
+        x = by_step(x, self.across.matrix.shape[1])
+        x = self.across(x) + self.patterns(x)
         x = self.norm(x).to(x.dtype)
         return self.onward(
             x.transpose(0, 1) if len(x) > 1 else x.reshape(-1, 1, self.sizes.hidden), state
@@ -107,8 +116,11 @@ def export(network: Network) -> Detector:
         "cell": torch.zeros(1, 1, size),
     }
     bank = vars(network.gabors.bank())
+    forward = to_onnx(
+        _Forward(network), inputs, ["live", "code", "next_hidden", "next_cell"], _TIMED
+    )
     return Detector(
         GaborBank(**{name: values.detach().double().numpy() for name, values in bank.items()}),
-        to_onnx(_Forward(network), inputs, ["live", "code", "next_hidden", "next_cell"], _TIMED),
+        with_external(forward, "kernels", inputs["kernels"].shape),
         to_onnx(_Backward(network), {"code": torch.zeros(3, 1, size)}, ["probability"], _TIMED),
     )

@@ -23,7 +23,10 @@ def training_options(output: str, *, hours: int, steps: int) -> Callable[[T], T]
         click.option("--hours", default=hours, help="Of scenes.", **count),
         click.option("-o", "--output", type=Path, required=True, help=output),
         click.option(
-            "--work", type=Path, required=True, help="For scenes (23 MB an hour) and checkpoints."
+            "--work",
+            type=Path,
+            required=True,
+            help="For scenes (up to 46 MB an hour) and checkpoints.",
         ),
         corpus_options,
     ]

@@ -1,24 +1,15 @@
 """The distribution of scenes that the default detector learns from."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from earwise.sound.rooms import reverberate, synthetic_room
-from earwise.sound.scenes import (
-    HOP,
-    RATE_HZ,
-    Scene,
-    Talk,
-    babble,
-    excerpt,
-    mix,
-    pick,
-    take_turns,
-    unit_level,
-)
+from earwise.sound.samples import HOP, RATE_HZ, unit_level
+from earwise.sound.scenes import Scene, Talk, babble, excerpt, mix, pick, take_turns
 from earwise.sound.synthetic import scatter, steady, synthetic_noise
 from earwise.sound.variations import (
     at_speed,
@@ -34,10 +25,12 @@ from training.voices import at_tempo, pauses, whispered, without_breaths
 Rng = np.random.Generator
 
 # Shares of the noise, by family; any other family of recordings gets `_OTHER_SHARE`.
-_SHARES = {"synthetic": 13, "babble": 13, "crowd": 7, "music": 13, "instruments": 5, "effects": 6,
+_SHARES = {"synthetic": 13, "babble": 17, "crowd": 8, "music": 13, "instruments": 5, "effects": 6,
            "steady": 7, "fluctuating": 16, "impulsive": 9, "animal": 11, "pauses": 3}  # fmt: skip
 _OTHER_SHARE = 10
-_CROWDS, _CROWD_FRAMES = 400, 3000
+_CROWDS, _CROWD_FRAMES = 600, 3000
+_PAIRED, _SPARE = 3, 2 * RATE_HZ
+_SNRS_DB, _SNR_SHARES = [(-15, 2), (2, 18), (18, 50), (200, 200)], [0.61, 0.24, 0.13, 0.02]
 
 
 class Urn:
@@ -94,24 +87,30 @@ class Recipe:
         names = ["synthetic", *families]
         self.families = Urn(names, [_SHARES.get(name, _OTHER_SHARE) for name in names])
 
-    def scene(self, n_frames: int, rng: Rng) -> Scene:
-        n, band_hz = n_frames * HOP, random_band(rng)
-        noise = self.background(n, rng)
-        room = self._room(rng) if rng.random() < 0.45 else None
-        if room is not None and rng.random() < 0.4:
-            noise = reverberate(noise, room)
-        noise = equalise(noise, rng, pick([0, 3, 5, 7], rng), band_hz)
+    def scenes(self, n_frames: int, rng: Rng) -> Iterator[Scene]:
+        """Every pairing of three conversations and three noises, heard in one place.
 
-        if rng.random() < 0.12:
-            return mix(Talk(np.zeros(n, np.float32), np.zeros(n_frames, bool)), noise, 0)
-        talk = self._talk(n_frames, rng)
-        coloured = equalise(talk.samples, rng, pick([0, 2, 4, 5], rng), band_hz)
-        if rng.random() < 0.07 and talk.labels.any():
-            return self._with_crosstalk(Talk(coloured, talk.labels), noise, room, rng)
-        snr_db = [rng.uniform(-14, 3), rng.uniform(3, 18), rng.uniform(18, 50), 200][
-            rng.choice(4, p=[0.53, 0.28, 0.17, 0.02])
-        ]
-        return mix(Talk(coloured, talk.labels), noise, snr_db, room)
+        Making the sounds is most of the work. Each pairing has its own SNR and alignment.
+        """
+        n, band_hz = n_frames * HOP, random_band(rng)
+        room = self._room(rng) if rng.random() < 0.4 else None
+        noises, talks = [], []
+        for _ in range(_PAIRED):
+            noise = self.background(n + _SPARE, rng)
+            if room is not None and rng.random() < 0.4:
+                noise = reverberate(noise, room)
+            noises.append(equalise(noise, rng, pick([0, 3, 5, 7], rng), band_hz))
+            talk = self._talk(n_frames, rng)
+            heard = equalise(talk.samples, rng, pick([0, 2, 4, 5], rng), band_hz)
+            talks.append(Talk(heard if room is None else reverberate(heard, room), talk.labels))
+        for talk, whole in itertools.product(talks, noises):
+            noise, choice = excerpt(whole, n, rng), rng.random()
+            if choice < 0.1:
+                yield mix(Talk(np.zeros(n, np.float32), np.zeros(n_frames, bool)), noise, 0)
+            elif choice < 0.15 and talk.labels.any():
+                yield self._with_crosstalk(talk, noise, rng)
+            else:
+                yield mix(talk, noise, rng.uniform(*_SNRS_DB[rng.choice(4, p=_SNR_SHARES)]))
 
     def background(self, n: int, rng: Rng) -> np.ndarray:
         """One to three noises, sometimes over a faint steady one."""
@@ -123,15 +122,13 @@ class Recipe:
             noise += steady(n, rng) * 10 ** (rng.uniform(-50, -15) / 20)
         return noise
 
-    def _with_crosstalk(
-        self, talk: Talk, noise: np.ndarray, room: np.ndarray | None, rng: Rng
-    ) -> Scene:
+    def _with_crosstalk(self, talk: Talk, noise: np.ndarray, rng: Rng) -> Scene:
         """Add a voice 35 dB or more below the talker. As in the energy labels, it is not speech."""
         below_db = rng.uniform(35, 50)
         voice = take_turns(self.voice(rng), len(talk.labels), rng, level_sd_db=1)
         far = equalise(reverberate(voice.samples, self._room(rng)), rng, 5)
         far *= 10 ** (-below_db / 20) * talk.level / (Talk(far, voice.labels).level or 1)
-        scene = mix(talk, noise, below_db + rng.uniform(-8, 15), room)
+        scene = mix(talk, noise, below_db + rng.uniform(-8, 15))
         gain = Talk(scene.speech, talk.labels).level / talk.level
         return Scene(scene.speech, scene.noise + gain * far, talk.labels)
 

@@ -59,7 +59,7 @@ def test_gradients_match_differences_through_onnx_runtime(parts):
             array += move
             ends.append(loss(tuning.detector()))
         array += step
-        assert ends[0] - ends[1] == pytest.approx(0.006, rel=0.1)
+        assert ends[0] - ends[1] == pytest.approx(0.006, rel=0.03)
 
 
 def test_adapting_lowers_the_error_on_new_sound_and_is_repeatable(quick, tmp_path):

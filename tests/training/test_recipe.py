@@ -39,11 +39,11 @@ def recipe(tmp_path_factory):
     )
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(36))
 def test_every_scene_is_whole_finite_and_fixed_by_its_seed(recipe, seed):
     def make():
         rng = np.random.default_rng(seed)
-        scene = recipe.scene(400, rng)
+        scene = list(recipe.scenes(400, rng))[seed % 9]
         return record(scene, rng), scene.labels
 
     samples, labels = make()

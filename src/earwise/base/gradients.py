@@ -47,7 +47,8 @@ class Differentiable:
                     0, _Node(OPERATORS[node.op_type], inputs, node.output[0], attributes)
                 )
                 needed.update(inputs)
-        held = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
+        inside = (each for each in model.graph.initializer if not each.external_data)
+        held = {each.name: numpy_helper.to_array(each) for each in inside}
         self.weights = {n: held[n] for node in self._nodes for n in node.inputs if n in held}
 
     def run(

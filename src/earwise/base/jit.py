@@ -13,7 +13,8 @@ def kernel(function: F) -> F:
     """Compile `function` on first use: serial, without the GIL, cached on disk.
 
     The cache notices edits only to the kernel's own file. After changing something that it
-    calls in another file, delete `__pycache__`.
+    calls in another file, delete `__pycache__`. Copy arrays with loops: assigning one to a slice
+    takes 1.5 s to compile, for the sake of its error message.
     """
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile in every process

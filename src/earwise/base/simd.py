@@ -114,6 +114,12 @@ def _next_lanes(_typing: Any, low: Any, high: Any) -> Any:
     )
 
 
+def _even_lanes(_typing: Any, low: Any, high: Any) -> Any:
+    """Every second lane of `low`, and then of `high`."""
+    lanes = range(0, 2 * LANES, 2)
+    return _operation(vector(vector, vector), lambda builder, a, b: _shuffle(builder, a, b, lanes))
+
+
 def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
@@ -158,8 +164,8 @@ fma = intrinsic(lambda _typing, a, b, c: _by_llvm("fmuladd", a, 3))  # a * b + c
 magnitude = intrinsic(lambda _typing, a: _by_llvm("fabs", a, 1))
 square_root = intrinsic(lambda _typing, a: _by_llvm("sqrt", a, 1))
 maximum = intrinsic(lambda _typing, a, b: _operation(a(a, a), _larger))
-if_above, next_lanes, lanes_from, lowest_bit, count_bits = map(
-    intrinsic, (_if_above, _next_lanes, _lanes_from, _lowest_bit, _count_bits)
+if_above, next_lanes, even_lanes, lanes_from, lowest_bit, count_bits = map(
+    intrinsic, (_if_above, _next_lanes, _even_lanes, _lanes_from, _lowest_bit, _count_bits)
 )
 lanes_max = _across_lanes(_larger)
 lanes_sum = _across_lanes(lambda builder, a, b: builder.fadd(a, b))

@@ -5,6 +5,8 @@ responses that Chi, Ru and Shamma (2005) used in the NSL toolbox. One set of coe
 every sample rate, so centre frequencies move with the rate.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 FILTERS_PER_OCTAVE = 24
@@ -18,12 +20,12 @@ _SINUSOIDS = (
 _DIRECT = -0.00583
 
 
-def centre_frequencies_hz(filters: range, rate_hz: float) -> np.ndarray:
+def centre_frequencies_hz(filters: Sequence[int], rate_hz: float) -> np.ndarray:
     """Centre frequencies of the numbered filters; at a rate of 16 kHz, number 30 is at 440 Hz."""
     return 440 * 2 ** ((np.array(filters) - 30) / FILTERS_PER_OCTAVE) * rate_hz / 16_000
 
 
-def filter_coefficients(filters: range) -> np.ndarray:
+def filter_coefficients(filters: Sequence[int]) -> np.ndarray:
     """Design the numbered filters, in double precision.
 
     Returns

@@ -4,7 +4,7 @@ Cochlear filters, hair cells, lateral inhibition and leaky integration run in on
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
@@ -33,8 +33,8 @@ _LINEAR, _HALF_WAVE, _STEP, _SIGMOID = range(4)
 _MEMBRANE_TAU_S = 0.0005
 _LONGEST_FRAME_S = 60.0
 _N_COEFFICIENTS = 13
-_N_STATES = 8  # two for each section, the membrane, the integrator
-_RUN = 256  # most samples between checks for vanishing state
+N_STATES = 8  # two for each section, the membrane, the integrator
+RUN = 256  # most samples between checks for vanishing state
 _VANISHED = 1e-20  # state below this becomes zero, since subnormal arithmetic is very slow
 
 
@@ -50,7 +50,7 @@ class EarParams:
     tau_s: float = 0.008
     hair_cell: HairCell = "linear"
     sigmoid_scale: float = 0.1
-    filters: range = range(129)
+    filters: Sequence[int] = range(129)
 
     def __post_init__(self) -> None:
         if not 0 < self.frame_s <= _LONGEST_FRAME_S:
@@ -88,7 +88,7 @@ class EarParams:
 class EarState(NamedTuple):
     """What carries over from one block to the next."""
 
-    memory: np.ndarray  # shape (n_inputs, n_groups, _N_STATES, LANES)
+    memory: np.ndarray  # shape (n_inputs, n_groups, N_STATES, LANES)
     position: int  # samples already taken into the current frame
 
 
@@ -106,7 +106,7 @@ class Ear:
     frame_mean: bool
 
     def initial_state(self, n_inputs: int) -> EarState:
-        shape = (n_inputs, len(self.coefficients), _N_STATES, LANES)
+        shape = (n_inputs, len(self.coefficients), N_STATES, LANES)
         return EarState(np.zeros(shape, dtype=np.float32), 0)
 
     def process(self, block: np.ndarray, state: EarState) -> tuple[np.ndarray, EarState]:
@@ -130,21 +130,14 @@ class Ear:
         if block.ndim != 2 or (len(block), len(self.coefficients)) != memory.shape[:2]:
             raise ValueError(f"block needs shape ({len(memory)}, n_samples), got {block.shape}.")
         n_frames, position = divmod(state.position + block.shape[1], self.hop)
-        frames = np.zeros((n_frames, len(self.coefficients) * LANES), dtype=np.float32)
-        _hear(
-            block,
-            self.coefficients,
-            self.hop,
-            self.hair_cell,
-            self.slope,
-            self.membrane_decay,
-            self.decay,
-            self.frame_mean,
-            state.position,
-            memory,
-            np.empty((_RUN, LANES), dtype=np.float32),
-            frames,
-        )
+        heard = np.zeros((len(self.coefficients), n_frames, LANES), dtype=np.float32)
+        settings = (
+            self.hop, self.hair_cell, self.slope, self.membrane_decay, self.decay, self.frame_mean
+        )  # fmt: skip
+        neighbours = np.empty((RUN, LANES), dtype=np.float32)
+        for samples, own in zip(block, memory, strict=True):
+            hear_block(samples, self.coefficients, settings, state.position, own, neighbours, heard)
+        frames = heard.swapaxes(0, 1).reshape(n_frames, len(heard) * LANES)
         return frames[:, : len(self.frequencies_hz)], EarState(memory, position)
 
     def finish(self, state: EarState) -> np.ndarray:
@@ -162,79 +155,75 @@ class Ear:
 
 
 @kernel
-def _hear(
+def hear_block(
     block: np.ndarray,
     coefficients: np.ndarray,
-    hop: int,
-    hair_cell: int,
-    slope: float,
-    membrane_decay: float,
-    decay: float,
-    frame_mean: bool,
+    settings: tuple[int, int, float, float, float, bool],
     position: int,
     memory: np.ndarray,
     neighbours: np.ndarray,
     frames: np.ndarray,
 ) -> None:
-    """Add the frames that `block` completes to `frames`, and update `memory`.
+    """Add what one input completes to `frames`, (n_groups, n_frames, LANES); update `memory`.
 
     Groups of 16 filters take turns over a short run of samples, from the top down. Each leaves
     its output in `neighbours`, where the group below finds the filter that inhibits its last.
     """
+    hop, hair_cell, slope, membrane_decay, decay, frame_mean = settings
     n_groups, zero = len(coefficients), splat(0)
     start = frame = 0
-    while start < block.shape[1]:
-        length = min(block.shape[1] - start, hop - position, _RUN - position % _RUN)
+    while start < len(block):
+        length = min(len(block) - start, hop - position, RUN - position % RUN)
         position += length
-        for source in range(len(block)):
-            samples = block[source, start : start + length]
+        for n in range(length):
+            store(neighbours, n, zero)
+        for group in range(n_groups - 1, -1, -1):
+            # Whole arrays and offsets: each view would count its references.
+            c, m, i, j = coefficients, memory, group * _N_COEFFICIENTS, group * N_STATES
+            direct = load(c, i)
+            ub0, ub1, ua1, ua2 = load(c, i + 1), load(c, i + 2), load(c, i + 3), load(c, i + 4)
+            vb0, vb1, va1, va2 = load(c, i + 5), load(c, i + 6), load(c, i + 7), load(c, i + 8)
+            wb0, wb1, wa1, wa2 = load(c, i + 9), load(c, i + 10), load(c, i + 11), load(c, i + 12)
+            u1, u2, v1, v2 = load(m, j), load(m, j + 1), load(m, j + 2), load(m, j + 3)
+            w1, w2, membrane, total = load(m, j + 4), load(m, j + 5), load(m, j + 6), load(m, j + 7)
+
             for n in range(length):
-                store(neighbours, n, zero)
-            for group in range(n_groups - 1, -1, -1):
-                c, m = coefficients[group], memory[source, group]
-                direct = load(c, 0)
-                ub0, ub1, ua1, ua2 = load(c, 1), load(c, 2), load(c, 3), load(c, 4)
-                vb0, vb1, va1, va2 = load(c, 5), load(c, 6), load(c, 7), load(c, 8)
-                wb0, wb1, wa1, wa2 = load(c, 9), load(c, 10), load(c, 11), load(c, 12)
-                u1, u2, v1, v2 = load(m, 0), load(m, 1), load(m, 2), load(m, 3)
-                w1, w2, membrane, total = load(m, 4), load(m, 5), load(m, 6), load(m, 7)
+                x = splat(block[np.uintp(start + n)])
+                u1, u2 = fma(ua1, u1, fma(ua2, u2, x)), u1
+                v1, v2 = fma(va1, v1, fma(va2, v2, x)), v1
+                w1, w2 = fma(wa1, w1, fma(wa2, w2, x)), w1
+                y = fma(ub0, u1, fma(ub1, u2, fma(wb1, w2, direct * x)))
+                y = y + fma(wb0, w1, fma(vb0, v1, vb1 * v2))
+                if hair_cell != _LINEAR:
+                    if hair_cell == _SIGMOID:
+                        y = half_tanh(y * splat(slope))  # lateral inhibition cancels any offset
+                    else:
+                        y = if_above(y, zero, splat(1) if hair_cell == _STEP else y, zero)
+                    y = membrane = fma(splat(membrane_decay), membrane, y)
+                contrast = y - next_lanes(y, load(neighbours, n))
+                store(neighbours, n, y)
+                total = fma(splat(decay), total, maximum(contrast, zero))
 
-                for n in range(length):
-                    x = splat(samples[n])
-                    u1, u2 = fma(ua1, u1, fma(ua2, u2, x)), u1
-                    v1, v2 = fma(va1, v1, fma(va2, v2, x)), v1
-                    w1, w2 = fma(wa1, w1, fma(wa2, w2, x)), w1
-                    y = fma(ub0, u1, fma(ub1, u2, fma(wb1, w2, direct * x)))
-                    y = y + fma(wb0, w1, fma(vb0, v1, vb1 * v2))
-                    if hair_cell != _LINEAR:
-                        if hair_cell == _SIGMOID:
-                            y = half_tanh(y * splat(slope))  # lateral inhibition cancels any offset
-                        else:
-                            y = if_above(y, zero, splat(1) if hair_cell == _STEP else y, zero)
-                        y = membrane = fma(splat(membrane_decay), membrane, y)
-                    contrast = y - next_lanes(y, load(neighbours, n))
-                    store(neighbours, n, y)
-                    total = fma(splat(decay), total, maximum(contrast, zero))
-
-                if position == hop:
-                    index = frame * n_groups + group
-                    value = total / splat(hop) if frame_mean else total
-                    store(frames, index, load(frames, index) + value)
-                    total = zero if frame_mean else total
-                for row, value in enumerate((u1, u2, v1, v2, w1, w2, membrane, total)):
-                    store(m, row, value)
-                if position == hop or position % _RUN == 0:  # never where a block merely ends
-                    _forget_vanished(m)
+            if position == hop:
+                value = total / splat(hop) if frame_mean else total
+                index = group * frames.shape[1] + frame
+                store(frames, index, load(frames, index) + value)
+                total = zero if frame_mean else total
+            for row, value in enumerate((u1, u2, v1, v2, w1, w2, membrane, total)):
+                store(m, j + row, value)
+            if position == hop or position % RUN == 0:  # never where a block merely ends
+                _forget_vanished(m, j)
         start += length
         if position == hop:
             position, frame = 0, frame + 1
 
 
 @inline
-def _forget_vanished(memory: np.ndarray) -> None:
+def _forget_vanished(memory: np.ndarray, start: int) -> None:
     """Zero what has died away. A section's two states go together, or it would ring for ever."""
     zero = splat(0)
-    for first, second in ((0, 1), (2, 3), (4, 5), (6, 6), (7, 7)):
+    for i, j in ((0, 1), (2, 3), (4, 5), (6, 6), (7, 7)):
+        first, second = start + i, start + j
         a, b = load(memory, first), load(memory, second)
         size = magnitude(a) + magnitude(b)
         store(memory, first, if_above(splat(_VANISHED), size, zero, a))

@@ -110,4 +110,5 @@ def _filter(block: np.ndarray, sections: np.ndarray, state: np.ndarray, position
             u1, u2, v1, v2, w1, w2 = u, u1, v, v1, w, w1
             if (position + n) % _RUN == 0 and abs(u) + abs(v) + abs(w) < 1e-100:
                 u1 = u2 = v1 = v2 = w1 = w2 = 0.0  # before they become subnormal, and slow
-        state[channel] = u1, u2, v1, v2, w1, w2
+        for place, value in enumerate((u1, u2, v1, v2, w1, w2)):
+            state[channel, place] = value

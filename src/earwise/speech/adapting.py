@@ -1,12 +1,12 @@
 """Retuning the detector to one user's background."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar, get_args
 
+import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -92,7 +92,7 @@ def adapt(
     require_seed(seed)
     start = as_network(model, "be retuned")
     fitted, held_out = _read(noise, labelled, speech).divided()
-    with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, _BATCH)) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(min(joblib.cpu_count(), _BATCH)) as pool:
         batches = iter(range(2**31))
 
         def make(job: Callable[[np.random.Generator], T], count: int) -> list[T]:

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from earwise.ear.log_levels import RATE_HZ
 from earwise.errors import EarwiseError
+from earwise.sound.samples import RATE_HZ
 from earwise.sound.sources import Progress, Recording, Source, open_source
 from earwise.speech.crosstalk import Powers, without_leaks
 from earwise.speech.detector import Detector

@@ -3,19 +3,19 @@
 import functools
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from earwise.base.archive import load_archive, save_archive
+from earwise.base.archive import from_fields, load_archive, save_archive
 from earwise.base.networks import session
 from earwise.codes.gabor import GaborBank
+from earwise.ear.cochlea import FILTERS_PER_OCTAVE
 from earwise.errors import EarwiseError
-from earwise.speech.hearing import CHANNELS_PER_OCTAVE
 
-KERNEL_GRID = ((9, 7), 0.01, 1 / CHANNELS_PER_OCTAVE)  # shape, frame_s, channel_octaves
+KERNEL_GRID = ((9, 13), 0.01, 1 / FILTERS_PER_OCTAVE)  # shape, frame_s, channel_octaves
 KIND, FORMAT_VERSION = "detector", 1
 _GRAPHS = ("forward_onnx", "backward_onnx")
 
@@ -27,10 +27,10 @@ class Detector:
     Attributes
     ----------
     gabor : GaborBank
-        The first layer. Its kernels are an input of the forward network, so
+        The first layer. Its kernels are given to the forward network as it loads, so
         `dataclasses.replace(detector, gabor=...)` retunes it with no new export.
     forward_onnx : bytes
-        From `features`, `kernels` and the state `hidden` and `cell` to the `live` probabilities,
+        From `features` and the state `hidden` and `cell` to the `live` probabilities,
         a `code` for each step, and the next state.
     backward_onnx : bytes
         From a stretch of `code` to the `probability` with hindsight.
@@ -47,16 +47,19 @@ class Detector:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Detector":
+        """Read what `save` or `earwise adapt` wrote."""
         return load_archive(path, KIND, FORMAT_VERSION, cls.from_arrays)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Detector":
-        gabor = GaborBank(**{field.name: arrays[field.name] for field in fields(GaborBank)})
+        """From the arrays of its file."""
+        gabor = from_fields(GaborBank, arrays)
         detector = cls(gabor, *(arrays[name].tobytes() for name in _GRAPHS))
-        _ = detector.kernels, detector.forward, detector.backward  # fail now, while it has a name
+        _ = detector.forward, detector.backward  # fail now, while it has a name
         return detector
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an `.npz` file, which every `model` option takes."""
         graphs = {name: np.frombuffer(getattr(self, name), np.uint8) for name in _GRAPHS}
         save_archive(path, KIND, FORMAT_VERSION, vars(self.gabor) | graphs)
 
@@ -71,10 +74,12 @@ class Detector:
 
     @property
     def forward(self) -> Any:
-        return session(self.forward_onnx)
+        """The ONNX Runtime session of `forward_onnx`, with `kernels` built in."""
+        return session(self.forward_onnx, kernels=self.kernels)
 
     @property
     def backward(self) -> Any:
+        """The ONNX Runtime session of `backward_onnx`."""
         return session(self.backward_onnx)
 
 

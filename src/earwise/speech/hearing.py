@@ -3,11 +3,12 @@
 import numpy as np
 
 from earwise.base.jit import kernel
-from earwise.ear.early import EarParams
-from earwise.ear.log_levels import RATE_HZ, SILENCE, LogLevels
+from earwise.base.simd import LANES, fma, lanes_max, load, maximum, splat, store
+from earwise.ear.log_levels import SILENCE, Bands, LogLevels
 
-CHANNELS_PER_OCTAVE = 12
-EAR = EarParams(frame_s=0.01, filters=range(-6, 122, 2)).design(RATE_HZ)  # 156 to 5,588 Hz
+# 174 to 7,040 Hz. Above 2.6 kHz no harmonics are resolved, and fewer filters lose nothing.
+_TOP = [*range(91, 111, 2), *range(111, 127, 3)]
+EAR = Bands.design([_TOP, range(60, 92), range(29, 61), range(-2, 30)])
 N_CHANNELS = len(EAR.frequencies_hz)
 
 _LOWEST_PEAK = np.float32(SILENCE + 20)  # so that silence is never taken for the loudest sound
@@ -37,16 +38,18 @@ def adapt(levels: np.ndarray, state: np.ndarray) -> None:
     Levels are taken from the recent peak of all channels, so gain cancels. Each channel then loses
     most of its own recent mean, so a steady background, and any colouring, fades away.
     """
-    background, peak, heard = state[:N_CHANNELS], state[-2], state[-1]
-    for frame in levels:
-        before, peak = peak, max(peak - _PEAK_FALL, _LOWEST_PEAK)
-        for channel in range(N_CHANNELS):
-            peak = max(peak, frame[channel])
-        heard = min(heard + _ONE, _BACKGROUND_FRAMES)
-        step, shift = _ONE / heard, before - peak
-        for channel in range(N_CHANNELS):
-            level = max(frame[channel] - peak, _FLOOR)
-            mean = max(background[channel] + shift, _FLOOR)
-            background[channel] = mean = mean + step * (level - mean)
-            frame[channel] = _SCALE * (level - _ADAPTED * mean + _CENTRE)
+    peak, heard, floor = state[-2], state[-1], splat(_FLOOR)
+    for number in range(len(levels)):
+        frame = levels[number]
+        before, loudest = peak, splat(max(peak - _PEAK_FALL, _LOWEST_PEAK))
+        for group in range(N_CHANNELS // LANES):
+            loudest = maximum(load(frame, group), loudest)
+        peak, heard = lanes_max(loudest), min(heard + _ONE, _BACKGROUND_FRAMES)
+        step, shift = splat(_ONE / heard), splat(before - peak)
+        for group in range(N_CHANNELS // LANES):
+            level = maximum(load(frame, group) - splat(peak), floor)
+            mean = maximum(load(state, group) + shift, floor)
+            mean = fma(step, level - mean, mean)
+            store(state, group, mean)
+            store(frame, group, splat(_SCALE) * (level - splat(_ADAPTED) * mean + splat(_CENTRE)))
     state[-2], state[-1] = peak, heard

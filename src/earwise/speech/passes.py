@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from earwise.ear.log_levels import LogLevels
+from earwise.sound.samples import HOP
 from earwise.speech.detector import Detector
 from earwise.speech.hearing import EAR, N_CHANNELS, adapt, initial_adaptation
-from earwise.speech.timing import DELAY, HISTORY, STEP
+from earwise.speech.timing import DELAY, HISTORY, STEP, TAIL
 
 _STEPS_PER_RUN = 128
 _WINDOW_STEPS = 768  # 31 s are judged at a time,
@@ -28,7 +29,6 @@ class ForwardPass:
         self._filled = HISTORY
         shapes = {argument.name: argument.shape for argument in self._session.get_inputs()}
         self._inputs = {name: np.zeros(shapes[name], np.float32) for name in ("hidden", "cell")}
-        self._inputs["kernels"] = detector.kernels
 
     def push(self, block: np.ndarray) -> list[np.ndarray]:
         """The outputs of the runs that `block`, at the ear's rate, completes."""
@@ -37,7 +37,7 @@ class ForwardPass:
     def finish(self) -> list[np.ndarray]:
         """The remaining outputs, which reach past the end of the sound."""
         outputs = self._hear(self._levels.finish())
-        outputs += self._take(np.zeros((3 * STEP, N_CHANNELS), dtype=np.float32))
+        outputs += self._take(np.zeros((TAIL, N_CHANNELS), dtype=np.float32))
         if self._filled >= HISTORY + STEP:
             outputs.append(self._run(self._filled - (self._filled - HISTORY) % STEP))
         return outputs
@@ -97,4 +97,4 @@ def _with_hindsight(detector: Detector, codes: Iterable[np.ndarray]) -> Iterator
 def probability_of(detector: Detector, samples: np.ndarray) -> np.ndarray:
     """For each whole frame of one channel in memory, at the ear's rate."""
     block = np.asarray(samples[None], dtype=np.float32)
-    return np.concatenate(list(both_passes(detector, [block], 1)))[: len(samples) // EAR.hop]
+    return np.concatenate(list(both_passes(detector, [block], 1)))[: len(samples) // HOP]

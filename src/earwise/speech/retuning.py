@@ -8,7 +8,7 @@ import numpy as np
 from earwise.base.gradients import Arrays, Differentiable
 from earwise.codes.gabor import GaborBank
 from earwise.speech.detector import KERNEL_GRID, Detector
-from earwise.speech.timing import DELAY, HISTORY, STEP
+from earwise.speech.timing import DELAY, HISTORY, STEP, TAIL
 
 Parts = Literal["filters", "read-out", "both"]
 
@@ -66,7 +66,7 @@ class Retuning:
         """Of the cross-entropy with hindsight and live, for the weights and then the kernels."""
         (forward, backward), (early, late) = self._graphs, self._weights
         n_frames = len(example.labels)
-        after = DELAY + -(n_frames + DELAY) % STEP
+        after = TAIL - n_frames % STEP
         features = np.pad(example.features, ((HISTORY, after), (0, 0)))[None, None]
         wanted = [*early, *["kernels"] * self._filters_move]
         heard, pull_early = forward.run(

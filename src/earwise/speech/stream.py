@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earwise.ear.log_levels import RATE_HZ
 from earwise.errors import EarwiseError
 from earwise.sound.resampling import LiveResampler
+from earwise.sound.samples import RATE_HZ
 from earwise.sound.sound import as_array, as_block, is_channels_last, require_finite, require_rate
 from earwise.speech.models import Model, as_network
 from earwise.speech.passes import ForwardPass

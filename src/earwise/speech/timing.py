@@ -9,6 +9,7 @@ from earwise.sound.activity import FRAMES_PER_S
 STEP = 4
 HISTORY = 9
 DELAY = 5
+TAIL = 3 * STEP  # zeros after the end: enough to judge the last frame, and one more
 
 
 def frames_in(n_samples: int, rate_hz: float) -> int:
