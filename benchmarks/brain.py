@@ -1,14 +1,9 @@
-"""Time the searchlight and TFCE beside mne-rsa, MNE and the tfce package, and the speech network.
-
-The peers are in benchmarks/requirements-brain.txt. MESH is an .npz of a cortex, as `earwise rsa`
-reads it, with a mask in its left hemisphere.
-"""
+"""The searchlight and TFCE beside mne-rsa, MNE and the tfce package."""
 
 import tempfile
 import warnings
 from pathlib import Path
 
-import click
 import mne
 import mne_rsa
 import numpy as np
@@ -16,8 +11,8 @@ import tfce
 from scipy import sparse
 
 import earwise
-from benchmarks import phones
-from benchmarks.tables import print_table
+from benchmarks.material import Material
+from benchmarks.tables import print_races, print_table
 from benchmarks.timing import race, run_command
 from earwise import brain
 from earwise.brain.chunks import used_locations
@@ -26,17 +21,6 @@ from earwise.sound.samples import RATE_HZ, mono
 from earwise.studies.phonetics import SHIPPED
 
 _N_MODELS, _N_SUBJECTS, _N_LAGS, _N_PEER_PATCHES = 108, 16, 26, 8
-
-
-def _rates(title: str, races: dict[str, dict[str, float]]) -> None:
-    rows = {}
-    for name in next(iter(races.values())):
-        rows[name] = [f"{r[name]:,.{int(r[name] < 100)}f}" for r in races.values()]
-        if name != "earwise":
-            rows[f"earwise over {name}"] = [
-                f"{r['earwise'] / r[name]:.1f}×" for r in races.values()
-            ]
-    print_table(title, list(races), rows)
 
 
 def _searchlights(space: brain.Space, n_conditions: int) -> dict[str, float]:
@@ -100,14 +84,14 @@ def _flips(space: brain.Space, smooth: bool) -> dict[str, float]:
     return {name: rate * counts[name] for name, rate in race(jobs, 1, 3).items()}
 
 
-def _whole(mesh: dict[str, np.ndarray], n_words: int, n_subjects: int) -> str:
+def _whole(mesh: dict[str, np.ndarray], n_words: int) -> str:
     """`earwise rsa` on one core, from files: eight layers, 27 frames, 540 samples at 1 kHz."""
     rng, vertices = np.random.default_rng(0), mesh["lh_mask"]
     speech = np.hstack([mono(path) for path in sorted(SHIPPED.glob("*.opus"))])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         np.savez(folder / "mesh.npz", **mesh)
-        for part in ("words", *(subjects := [f"s{n}" for n in range(n_subjects)])):
+        for part in ("words", *(subjects := ["s1", "s2"])):
             (folder / part).mkdir()
         for word in range(n_words):
             samples = speech[rng.integers(len(speech) - 4600) :][:4600] + rng.normal(0, 1e-3, 4600)
@@ -120,24 +104,16 @@ def _whole(mesh: dict[str, np.ndarray], n_words: int, n_subjects: int) -> str:
     return f"{seconds:.0f} s, {peak_mb:,.0f} MB"
 
 
-@click.command(help=__doc__)
-@click.argument("mesh", type=click.Path(exists=True, path_type=Path))
-@click.option("--speech", type=Path, help="The speech network's folder, to score its test split.")
-@click.option("--subjects", default=2, help="In the whole analysis. Each takes 560 MB of disk.")
-def main(mesh: Path, speech: Path | None, subjects: int) -> None:
+def report(material: Material) -> None:
+    if not material.mesh:
+        return
     warnings.simplefilter("ignore")
     mne.set_log_level("error")
-    left = {name: each for name, each in np.load(mesh).items() if name.startswith("lh_")}
+    left = {name: each for name, each in np.load(material.mesh).items() if name.startswith("lh_")}
     space = brain.Space.mesh(left["lh_white_mm"], left["lh_triangles"], mask=left["lh_mask"])
     races = {f"{n} conditions": _searchlights(space, n) for n in (40, 400)}
-    _rates(f"Patches a second, against {_N_MODELS} models", races)
+    print_races(f"Patches a second, against {_N_MODELS} models", races)
     races = {"White maps": _flips(space, False), "Smooth maps": _flips(space, True)}
-    _rates(f"Sign flips a second, {_N_SUBJECTS} × {len(space.names)} × {_N_LAGS}", races)
-    cells = [_whole(left, n, subjects) for n in (40, 400)]
-    print_table("`earwise rsa`", ["40 words", "400 words"], {f"{subjects} subjects": cells})
-    if speech:
-        phones.report(speech)
-
-
-if __name__ == "__main__":
-    main()
+    print_races(f"Sign flips a second, {_N_SUBJECTS} × {len(space.names)} × {_N_LAGS}", races)
+    cells = [_whole(left, n) for n in (40, 400)]
+    print_table("`earwise rsa`", ["40 words", "400 words"], {"Two subjects": cells})

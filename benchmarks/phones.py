@@ -1,15 +1,14 @@
-"""The bottleneck network's accuracy and speed, beside earwise's own Gaussian HMM."""
+"""The bottleneck network's accuracy, beside earwise's own Gaussian HMM."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import earwise
+from benchmarks.material import Material
 from benchmarks.scoring import edits
 from benchmarks.tables import print_table
-from benchmarks.timing import race
 from earwise.phones.corpus import Transcribed, read_corpus
 from earwise.phones.features import mfcc
 from earwise.phones.grammars import in_states, phone_loop
@@ -17,7 +16,7 @@ from earwise.phones.network import BIGRAM_WEIGHT, on_frames
 from earwise.phones.transcript import STATES_PER_PHONE
 from earwise.phones.trellis import viterbi
 from earwise.phones.tying import UNTIED, phone_starts
-from earwise.sound.samples import RATE_HZ, mono
+from earwise.sound.samples import mono
 from training.aligned_speech import Aligned, align
 
 Decoder = Callable[[Path], np.ndarray]
@@ -52,9 +51,9 @@ def _word_accuracy(network: earwise.SpeechNetwork, words: list[Transcribed]) -> 
     return 100 * np.mean([a == b.text.lower() for a, b in zip(heard, words, strict=True)])
 
 
-def report(folder: Path) -> None:
-    """On the folder's test split, and on its subfolder `digits`, which is never trained on."""
-    corpus = [each for each in read_corpus(folder) if each.text]
+def report(material: Material) -> None:
+    """On the first folder's test split, and its subfolder `digits`, which is never trained on."""
+    corpus = [each for each in read_corpus(material.speech[0]) if each.text]
     tests = [each for each in corpus if each.kept_for_tests]
     speech = align([each for each in tests if "librispeech" in each.path.parts])
     words = [
@@ -74,16 +73,3 @@ def report(folder: Path) -> None:
         f"{len(words[1])} digits",
     ]
     print_table(f"Recognition of {len(speech)} utterances, %", columns, rows)
-
-    network, samples = earwise.SpeechNetwork.default(), np.hstack([mono(e.path) for e in speech])
-    calls = {
-        "layers": partial(network.layers, names="L7"),
-        "phones": network.phones,
-        "words": partial(network.words, vocabulary=" ".join(e.text for e in words[1])),
-    }
-    speeds = {}
-    for seconds in (1, 60, 600):
-        sound = earwise.Sound(np.resize(samples, seconds * RATE_HZ), RATE_HZ)
-        speeds[f"{seconds} s"] = race({n: partial(c, sound) for n, c in calls.items()}, seconds, 3)
-    rows = {name: [f"{each[name]:,.0f}" for each in speeds.values()] for name in calls}
-    print_table("The speech network, × real time", list(speeds), rows)

@@ -1,6 +1,6 @@
 """Time `earwise listen` as users run it: on corpora, on hours, with a report, and live.
 
-The folders are those of `python -m training.detector`. It needs 3 GB of disk, and Linux.
+It needs 3 GB of disk, and Linux.
 """
 
 import json
@@ -10,42 +10,30 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import click
 import numpy as np
 
-from benchmarks import material
+from benchmarks.material import Material, Trial
 from benchmarks.tables import print_table
-from benchmarks.timing import COMMAND, race, run_command
+from benchmarks.timing import COMMAND, race, run_command, write_sound
 from earwise.sound.activity import FRAMES_PER_S, runs
 from earwise.sound.samples import HOP, RATE_HZ
-from earwise.sound.scenes import SceneMixer
-from earwise.sound.writing import writing
 from earwise.speech.segments import SegmentRules
-from training.corpus import corpus_options, read_rooms, read_sounds, read_speech
 
 _MODES = ((), ("--speech-only",))
 _LATEST_S = 0.5  # an event later than this after a label's edge is not about that edge
 
 
-def _write(path: Path, pieces: Iterable[np.ndarray]) -> Path:
-    path.parent.mkdir(exist_ok=True)
-    with writing(path, RATE_HZ, 1, bits=16) as append:
-        for piece in pieces:
-            append(piece[None])
-    return path
-
-
-def report_corpora(scenes: np.ndarray, folder: Path) -> None:
+def _report_corpora(scenes: np.ndarray, folder: Path) -> None:
     """`scenes` are 2,000 of 5 s."""
-    long, rows = _write(folder / "long.wav", scenes), {}
+    long, rows = write_sound(folder / "long.wav", scenes), {}
     for number, scene in enumerate(scenes):
-        _write(folder / f"clips/{number}.wav", [scene])
+        write_sound(folder / f"clips/{number}.wav", [scene])
     for number, some in enumerate(scenes[:1200].reshape(200, -1)):
-        _write(folder / f"files/{number}.wav", [some])
+        write_sound(folder / f"files/{number}.wav", [some])
     corpora = {
         "One file of 2.8 h": (long, 10_000),
         "200 files of 30 s": (folder / "files", 6_000),
@@ -67,21 +55,21 @@ def report_corpora(scenes: np.ndarray, folder: Path) -> None:
     print_table("Whole runs of `earwise listen`, × real time", columns, rows)
 
 
-def report_lengths(scenes: np.ndarray, folder: Path) -> None:
+def _report_lengths(scenes: np.ndarray, folder: Path) -> None:
     outputs = {
         "`--json`": ["--json"],
         "`--clips`": ["--clips", folder / "cut"],
         "`--report`": ["--report", folder / "report.html"],
     }
-    lengths, rows = {"5 s": 1, "1 h": 720, "10 h": 7200}, {name: [] for name in outputs}
+    lengths, rows = {"1 h": 720, "10 h": 7200}, {name: [] for name in outputs}
     for count in lengths.values():
-        path = _write(folder / "long.wav", (scenes[n % len(scenes)] for n in range(count)))
+        path = write_sound(folder / "long.wav", (scenes[n % len(scenes)] for n in range(count)))
         for name, flags in outputs.items():
             rows[name].append("{:.1f} s, {:.0f} MB".format(*run_command("listen", path, *flags)))
     print_table("`earwise listen` on 16 kHz WAV: time and peak memory", list(lengths), rows)
 
 
-def report_live(trials: list[material.Trial]) -> None:
+def _report_live(trials: list[Trial]) -> None:
     """Sound goes down a real pipe at its own pace, 10 ms at a time, and the clock times events."""
     command = [sys.executable, "-c", COMMAND, "listen", "-", "--rate", str(RATE_HZ), "--json"]
     samples = (np.hstack([trial.samples for trial in trials]) * 2**15).astype("<i2")
@@ -114,14 +102,8 @@ def report_live(trials: list[material.Trial]) -> None:
     print_table("Live delay beyond the minimum pause: median / 90th percentile, ms", columns, rows)
 
 
-@click.command(help=__doc__)
-@corpus_options
-def main(speech: list[Path], noise: list[Path], rooms: list[Path]) -> None:
-    mixer = SceneMixer(
-        [item.sound for item in read_speech(speech, "test")],
-        [item.sound for item in read_sounds(noise, "test")],
-        read_rooms(rooms, "test"),
-    )
+def report(material: Material) -> None:
+    mixer = material.mixer
     snrs_db = np.random.default_rng(0).uniform(0, 30, 2000)
     scenes = np.array(
         [
@@ -131,10 +113,6 @@ def main(speech: list[Path], noise: list[Path], rooms: list[Path]) -> None:
     )
     run_command("listen", "--demo")  # so that its kernels are compiled
     with tempfile.TemporaryDirectory() as folder:
-        report_corpora(scenes, Path(folder))
-        report_lengths(scenes, Path(folder))
-    report_live(material.mixtures(speech, noise, rooms, "test", 1)["+10 dB"])
-
-
-if __name__ == "__main__":
-    main()
+        _report_corpora(scenes, Path(folder))
+        _report_lengths(scenes, Path(folder))
+    _report_live(replace(material, scenes=1).mixtures["+10 dB"])
