@@ -19,7 +19,7 @@ def test_every_stage_gives_the_same_frames_and_knows_a_repeated_word():
     words = WORDS | {"again": WORDS["cori 1"]}
     models = brain.model_rdms(words, ["l7", *STAGES, "FBK"], distance="euclidean")
     assert [m.name for m in models] == ["L7", *STAGES, "FBK"]
-    assert [m.look_ahead_s for m in models] == [0.06, 0, np.inf, 0, np.inf, 0]
+    assert [m.look_ahead_s for m in models] == [0, 0, np.inf, 0, np.inf, 0]
     for model in models:
         assert model.rdms.shape == ((5000 - 400) // 160 + 1, 21)
         assert np.flatnonzero(model.rdms.sum(axis=0) == 0).tolist() == [20]

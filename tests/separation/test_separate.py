@@ -139,6 +139,8 @@ def test_one_ear_finds_directions_by_their_colouring():
     assert gain_db(found, scene("left")) > 2.5
     with pytest.warns(EarwiseWarning, match="only the head's colouring"):
         assert len(separate(scene("left").mixture, n_sources=3)) == 3
+    with pytest.raises(EarwiseError, match="cannot be counted"):
+        separate(scene("left").mixture)
 
 
 @pytest.mark.parametrize(("ears", "solver"), [("left", "kl"), ("left", "l1"), ("both", "kl")])
@@ -222,6 +224,16 @@ def test_the_command_overwrites_no_input_and_leaves_nothing_half_done(earwise_co
     )
     assert (tmp_path / "mix.wav").read_bytes() == before
     assert not os.listdir(tmp_path / "out")  # noqa: PTH208
+
+
+def test_the_command_replaces_and_removes_only_its_own_files(earwise_command, tmp_path):
+    scene().mixture.save(tmp_path / "mix.wav")
+    (tmp_path / "mix.4.wav").write_text("mine")
+    for count in (3, 2):
+        assert earwise_command("separate", "mix.wav", "--sources", count).exit_code == 0
+    assert "it exists" in earwise_command("separate", "mix.wav", "--sources", 4).stderr
+    assert sorted(path.name[4] for path in tmp_path.glob("mix.?.wav")) == ["1", "2", "4"]
+    assert (tmp_path / "mix.4.wav").read_text() == "mine"
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

@@ -23,7 +23,7 @@ def fields_of(part: Any, prefix: str = "") -> dict[str, Any]:
     return {prefix + field.name: getattr(part, field.name) for field in fields(part)}
 
 
-def from_fields(kind: Any, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Any:
+def from_fields(kind: Any, arrays: Mapping[str, Any], prefix: str = "") -> Any:
     """The inverse of `fields_of`."""
     return kind(**{field.name: arrays[prefix + field.name] for field in fields(kind)})
 

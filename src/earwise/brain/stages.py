@@ -98,7 +98,8 @@ def model_rdms(
         `drnl` and `spikes`; and `wav2vec2:N` and `whisper:N` for a layer N.
         A function is a `Stage`.
     network : SpeechNetwork, optional
-        Another than the one that ships, such as `SpeechNetwork.default(causal=True)`.
+        By default the causal one, since a layer that looks ahead seems to fit at a later lag.
+        The poster's is `SpeechNetwork.default()`.
     n_frames : int, optional
         By default, as many as the shortest word has.
     conditions : sequence of str, optional
@@ -120,7 +121,7 @@ def model_rdms(
             f"The word {shortest!r} lasts {1000 * sounds[shortest].duration_s:.0f} ms, which is "
             f"{most} frames, and {n_frames or 1} are needed."
         )
-    stages, order = _stages(models, network or SpeechNetwork.default(), n_frames or most)
+    stages, order = _stages(models, network or SpeechNetwork.default(causal=True), n_frames or most)
 
     heard = []
     hear = functools.partial(_hear, stages, n_frames or most)

@@ -46,7 +46,7 @@ def adapt(
     retuning does not help, MODEL is the detector that it started from.
     """
     from earwise.sound.pairing import label_files, pair_labels
-    from earwise.speech.adapting import adapt
+    from earwise.speech.adapting import MIXED, adapt
 
     recordings, voices, files = find_recordings(paths), find_recordings(speech), label_files(labels)
     require_model_destination(output, [*recordings, *voices, *map(str, files)])
@@ -65,6 +65,8 @@ def adapt(
     click.echo(f"{'Equal error rate, on sound it did not fit':<44}{'before':>8}{'after':>8}")
     for name, (before, after) in detector.errors.items():
         click.echo(f"  {name:<42}{before:>8.1%}{after:>8.1%}")
+    if MIXED in detector.errors and not voices:
+        click.echo("The voices were synthetic. Real ones gain less, unless you give --speech.")
     if detector.helped:
         click.echo(
             printable(f"Wrote the retuned detector. Use it with: earwise listen --model {output}")

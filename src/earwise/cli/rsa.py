@@ -42,7 +42,7 @@ def _choice(flag: str, choices: str, text: str) -> Callable[[F], F]:
     ".npz or .hdf5 file. Repeat for more. [default: FBK to TRI]",
 )
 @network_option
-@click.option("--causal", is_flag=True, help="Use the built-in network that does not look ahead.")
+@click.option("--look-ahead", is_flag=True, help="Use the poster's network, which hears 60 ms on.")
 @click.option("--mesh", metavar="FILE", help="A source space (-src.fif), or an .npz.")
 @click.option("--mask", "masks", multiple=True, metavar="LABEL", help="Repeat for more.")
 @click.option("--regions", is_flag=True, help="Make each --mask one patch.")
@@ -112,7 +112,7 @@ def rsa(
             space = brain.read_space(mesh, masks, radius_mm=radius_mm, regions=regions)
         else:
             space = brain.space_of(recorded, radius_mm=radius_mm)
-        own = ("models", "words", "network", "causal", "model_distance")
+        own = ("models", "words", "network", "look_ahead", "model_distance")
         shared = {name: options[name] for name in ("n_frames", "conditions", "jobs")}
         models = _models(**{name: options.pop(name) for name in own}, **shared)
         with progress_bar("searchlight") as progress:
@@ -132,7 +132,7 @@ def _models(
     models: tuple[str, ...],
     words: str | None,
     network: str | None,
-    causal: bool,
+    look_ahead: bool,
     model_distance: Any,
     **options: Any,
 ) -> list["ModelRdms"]:
@@ -144,12 +144,14 @@ def _models(
     names = [name for name in given if name not in files]
     if bool(names) != bool(words):
         raise click.UsageError("Give --words for models that listen, and not for files alone.")
-    if network and causal:
-        raise click.UsageError("Give --network or --causal, not both.")
+    if network and look_ahead:
+        raise click.UsageError("Give --network or --look-ahead, not both.")
     found = [model for file in files for model in brain.read_models(file, distance=model_distance)]
     if not words:
         return found
-    hearer = SpeechNetwork.load(network) if network else SpeechNetwork.default(causal=causal)
+    hearer = (
+        SpeechNetwork.load(network) if network else SpeechNetwork.default(causal=not look_ahead)
+    )
     with progress_bar(Path(words).name or words) as progress:
         options |= {"network": hearer, "distance": model_distance, "progress": progress}
         return brain.model_rdms(words, [name.strip() for name in names], **options) + found
@@ -172,9 +174,11 @@ def _present(maps: "Maps", output: Path, across_models: bool, as_json: bool) -> 
         rows.append([peak.model, peak.place, *figures.split()])
     if as_json:
         return
-    columns = ["Model", "Place", "Lag, ms", "r", "t", "p", "Most places", "Look-ahead, ms"]
+    columns = ["Model", "Place", "Lag, ms", "r", "t", "p", "Most places", "Ahead, ms"]
     print_table(f"Peaks of fit in {len(fits.subjects)} subjects", columns, rows)
     over = "place, lag and model" if across_models else "place and lag, within each model"
     click.echo(f"p is corrected over {over}, by permuting {maps.permute}.")
+    if maps.permute == "signs":
+        click.echo("That holds for these words; --permute conditions tests for other words too.")
     click.echo(f"Most places: the most at one lag with a p of {maps.alpha:g} or less.")
     click.echo(printable(f"The maps and pictures are in {output}"))

@@ -1,7 +1,6 @@
 """`earwise separate`."""
 
 import contextlib
-import os
 from pathlib import Path
 from typing import Any
 
@@ -72,8 +71,10 @@ def separate(mixture: str, output: Path, **options: Any) -> None:
     The files have the mixture's length, rate and channels, and sum to it. A mono recording needs
     a dictionary for each source, or measured head filters.
     """
+    from earwise.separation.places import MOST_SOURCES
     from earwise.separation.request import request
     from earwise.separation.separate import separating
+    from earwise.sound.marks import is_cut, mark_of, require_replaceable
     from earwise.sound.writing import writing
 
     inputs = [mixture, *options["dictionaries"], *filter(None, [options["head"]])]
@@ -84,15 +85,14 @@ def separate(mixture: str, output: Path, **options: Any) -> None:
     ):
         asked = request(**options)
         recording, plan, blocks = files.enter_context(separating(mixture, asked, progress))
-        paths = [
-            output / f"{Path(mixture).stem}.{n}.wav" for n in range(1, len(plan.directions) + 1)
-        ]
+        possible = [output / f"{Path(mixture).stem}.{n + 1}.wav" for n in range(MOST_SOURCES)]
+        paths, mark = possible[: len(plan.directions)], mark_of(mixture)
         make_folder(output)
         for path in paths:
             require_destination(path, inputs)
-        writers = [
-            files.enter_context(writing(p, recording.rate_hz, recording.n_channels)) for p in paths
-        ]
+            require_replaceable(path, mark)
+        form = recording.rate_hz, recording.n_channels
+        writers = [files.enter_context(writing(path, *form, comment=mark)) for path in paths]
         for block in blocks:
             for append, samples in zip(writers, block, strict=True):
                 append(samples)
@@ -103,10 +103,9 @@ def separate(mixture: str, output: Path, **options: Any) -> None:
         where = "" if direction is None else f"from {direction}, "
         where += f"{error_deg:.1f}° off the nearest measured, " * (error_deg >= 0.05)
         click.echo(f"{printable(str(path))}\t{where}by {heard}")
-    if os.path.lexists(stale := output / f"{Path(mixture).stem}.{len(paths) + 1}.wav"):
-        complain(
-            "warning", f"{stale} and any after it are from an earlier run, and not part of this."
-        )
+    for older in possible[len(paths) :]:
+        if older.is_file() and is_cut(older, mark):  # from a run that found more sources
+            older.unlink()
     if plan.unmet_share:
         complain(
             "warning", f"{plan.unmet_share:.0%} of the frames could not be fitted within --noise."

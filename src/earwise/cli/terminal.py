@@ -41,9 +41,10 @@ def clear_bars(err: bool = False) -> None:
 def print_table(title: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
     from rich import box
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Column, Table
 
-    table = Table(*columns, title=printable(title), box=box.SIMPLE_HEAD)
+    whole = (Column(name, overflow="fold") for name in columns)
+    table = Table(*whole, title=printable(title), box=box.SIMPLE_HEAD, collapse_padding=True)
     for row in rows:
         table.add_row(*map(printable, row))
     Console(highlight=False, markup=False, emoji=False).print(table)

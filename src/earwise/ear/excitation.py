@@ -49,6 +49,7 @@ class Excitation(Map):
     velocity: np.ndarray | None
 
     _FORMAT = ("excitation pattern", 1)
+    _OPTIONAL = ("velocity",)
 
     @property
     def times_s(self) -> np.ndarray:

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from earwise.base.archive import save_archive
+from earwise.base.archive import from_fields, load_archive, save_archive
 from earwise.base.files import replacing, require_suffix
 from earwise.base.pictures import PICTURE_SUFFIXES, Pictured, save_picture
 
@@ -23,6 +23,7 @@ class Map(Pictured):
 
     values: np.ndarray
     _FORMAT: ClassVar[tuple[str, int]]  # the kind and the version of its `.npz`
+    _OPTIONAL: ClassVar[tuple[str, ...]] = ()  # fields that may be None, and are then not stored
 
     @property
     def times_s(self) -> np.ndarray:
@@ -30,6 +31,16 @@ class Map(Pictured):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return (np.array if copy else np.asarray)(self.values, dtype=dtype)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read the `.npz` that `save` or `earwise features` wrote."""
+
+        def build(arrays: Mapping[str, np.ndarray]) -> Any:
+            stored = {name: each if each.ndim else each.item() for name, each in arrays.items()}
+            return from_fields(cls, dict.fromkeys(cls._OPTIONAL) | stored)
+
+        return load_archive(path, *cls._FORMAT, build)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `.npz` (values and axes), `.npy` (values), or a picture: `.png`, `.svg`, `.pdf`."""

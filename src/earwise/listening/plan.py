@@ -14,8 +14,8 @@ from earwise.listening.batch import Task
 from earwise.listening.journal import Journal
 from earwise.listening.labels import require_format
 from earwise.listening.page import require_page
-from earwise.sound.cutting import is_cut, require_replaceable
 from earwise.sound.folders import find_recordings
+from earwise.sound.marks import is_cut, require_replaceable
 from earwise.sound.sources import is_pipe
 
 _ENDINGS = {"clips": "", "joined": ".speech.wav", "report": ".html"}

@@ -12,7 +12,7 @@ from earwise.listening.digest import Record, speech_s
 SUFFIXES = (".jsonl", ".csv")
 HEARD = (
     "duration_s", "speech_s", "n_segments", "intrusiveness", "level_dba", "snr_db", "spikes_per_s",
-    "loudness_sone", "c50_db", "rt60_s", "mean_to_peak",
+    "loudness_sone", "c50_db", "rt60_s", "mean_to_peak", "measured_in", "calibration",
 )  # fmt: skip
 
 

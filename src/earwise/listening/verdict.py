@@ -41,7 +41,12 @@ def verdict(result: "Listening") -> str:
         if noise.snr_db is not None:
             fitting = (text for least, text in _AGAINST_SPEECH.items() if noise.snr_db >= least)
             beside = f", and {next(fitting, 'stronger than the speech')}"
-        said.append(f"The noise is {category(noise.intrusiveness)}{beside}.")
+        if noise.calibration and noise.calibration.basis == "assumed":
+            beside = ", if it was recorded at a usual level"
+        subject = "The noise is"
+        if noise.measured_in == "floor":
+            subject = "With no pauses to hear it in, a steady noise is at worst"
+        said.append(f"{subject} {category(noise.intrusiveness)}{beside}.")
     if room.category:
         said.append(f"The room is {room.category}.")
     return " ".join(said)

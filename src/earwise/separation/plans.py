@@ -70,9 +70,14 @@ def make_plan(
     if has_two and asked.ears in ("left", "right"):
         channel = int(asked.ears == "right")
     if asked.shared and not asked.has_head:
+        if asked.n_sources is None:
+            raise EarwiseError(
+                f"{name}: with one ear, its sources cannot be counted. Give a dictionary for "
+                "each, a measured head, or a stereo recording."
+            )
         warn(
             "With one ear and one dictionary, only the head's colouring parts the sources, and "
-            "this head was not measured. Give a dictionary for each source, or a stereo recording."
+            "this head was not measured. A dictionary for each source does better."
         )
     return _one_ear(asked, np.abs(sample[channel]), channel, frequencies_hz)
 

@@ -1,8 +1,6 @@
 """Cutting stretches out of a recording, at its own rate and channels."""
 
-import contextlib
 import glob
-import hashlib
 import itertools
 import math
 import os
@@ -14,6 +12,7 @@ import numpy as np
 
 from earwise.base.files import make_folder, remove_drafts
 from earwise.errors import EarwiseError
+from earwise.sound.marks import is_cut, mark_of, require_replaceable
 from earwise.sound.sound import Sound
 from earwise.sound.sources import (
     Recording,
@@ -27,8 +26,7 @@ from earwise.sound.sources import (
 Segments = Iterable[tuple[float, float]]
 """Or a `Speech`."""
 
-_CUT = "Cut by earwise from"
-_LONGEST_STEM, _HEADER_BYTES = 220, 300
+_LONGEST_STEM = 220
 
 
 def cut(source: Source, segments: Segments) -> Iterator[Sound]:
@@ -63,7 +61,7 @@ def write_joined(source: Source, segments: Segments, path: str | os.PathLike[str
     with (
         open_source(source, warn=already_told) as recording,
         writing(
-            path, recording.rate_hz, recording.n_channels, recording.bits, _tag(source)
+            path, recording.rate_hz, recording.n_channels, recording.bits, mark_of(source)
         ) as append,
     ):
         for _, blocks in _stretches(recording, segments):
@@ -106,13 +104,13 @@ def write_clips(
     with open_source(source, warn=already_told) as recording:
         if channel is not None and channel not in range(1, recording.n_channels + 1):
             raise EarwiseError(f"{recording.name}: it has no channel {channel}.")
-        rows, tag = slice(channel - 1, channel) if channel else slice(None), _tag(source)
+        rows, mark = slice(channel - 1, channel) if channel else slice(None), mark_of(source)
         form = recording.rate_hz, 1 if channel else recording.n_channels, recording.bits
         for (start_s, end_s), blocks in _stretches(recording, segments):
             make_folder(place)
             written.append(place / f"{prefix}_{1000 * start_s:08.0f}-{1000 * end_s:08.0f}.wav")
-            require_replaceable(written[-1], tag)
-            with writing(written[-1], *form, tag) as append:
+            require_replaceable(written[-1], mark)
+            with writing(written[-1], *form, mark) as append:
                 for block in blocks:
                     append(block[rows])
     remove_drafts(written)
@@ -123,33 +121,12 @@ def remove_older_clips(
     source: Path, folder: Path, kept: Iterable[Path], span_s: tuple[float, float]
 ) -> None:
     """Remove the other clips that were cut from this span of this very file."""
-    tag = _tag(source)
+    mark = mark_of(source)
     for older in set(folder.glob(f"{glob.escape(source.stem[:40])}*.wav")).difference(kept):
-        if (times := re.search(r"_(\d{8,})-(\d{8,})\.wav$", older.name)) and is_cut(older, tag):
+        if (times := re.search(r"_(\d{8,})-(\d{8,})\.wav$", older.name)) and is_cut(older, mark):
             start_s, end_s = int(times[1]) / 1000, int(times[2]) / 1000
             if start_s < span_s[1] and end_s > span_s[0]:
                 older.unlink()
-
-
-def _tag(source: Source) -> str:
-    """A comment for the header, which tells recordings apart without giving their paths away."""
-    path = os.fsencode(os.path.realpath(source)) if is_path(source) else b""
-    return f"{_CUT} {hashlib.blake2b(path, digest_size=8).hexdigest()}"
-
-
-def is_cut(path: str | os.PathLike[str], tag: str = _CUT) -> bool:
-    """Whether earwise cut it out of a recording."""
-    with contextlib.suppress(OSError), Path(path).open("rb") as file:
-        return tag.encode() in file.read(_HEADER_BYTES)
-    return False
-
-
-def require_replaceable(path: str | os.PathLike[str], tag: str = _CUT) -> None:
-    if os.path.isfile(path) and Path(path).stat().st_size and not is_cut(path, tag):
-        what = "cut by earwise" if tag == _CUT else "cut from this recording"
-        raise EarwiseError(
-            f"{os.fspath(path)}: it exists, and was not {what}; choose another output."
-        )
 
 
 def _stretches(

@@ -69,6 +69,7 @@ class Decoder:
             raise EarwiseError(f"{self.name}: cannot be read: {reason}.") from None
         if not start:
             raise EarwiseError(f"{self.name}: the file is empty (0 bytes).")
+        self._piped = bool(self._live) or not file.seekable()  # its header cannot know its length
         options = _LIVE_OPTIONS if self._live else {}
         if start[8:12] == b"WAVE" and not self._live:
             # Small packets cost more than their decoding, and a large first one has to be searched
@@ -230,7 +231,7 @@ class Decoder:
                 f"The file is cut short or damaged: it holds {held_s:.2f} s, which is "
                 f"{lacking_s:.2f} s less than it states. Times after any damage may be early."
             )
-        elif self._ends_badly and not self._live:
+        elif self._ends_badly and not self._piped:
             self._warn(
                 "The file may be cut short, not properly finished, or joined from unlike parts; "
                 f"the {held_s:.2f} s that could be read were used."
