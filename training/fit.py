@@ -19,7 +19,7 @@ _LIVE_WEIGHT = 0.5
 _BOUNDARY_FRAMES, _BOUNDARY_WEIGHT = 5, 0.4  # energy labels are least sure near their edges
 _CARRY_ON = 0.4  # the chance that a scene continues the one before, state and all
 _GATED, _CLIPS = 0.05, 0.2  # shares of the scenes, and of the steps
-_BRIDGED, _BRIDGE_FRAMES = 0.4, 25  # the target in the shortest pauses, and how it falls
+_DOUBTFUL, _EDGE_FRAMES, _BRIDGE_FRAMES = 0.4, 4, 25  # a target beside speech, and how it falls
 
 
 def _between_transmissions(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -50,10 +50,15 @@ def _features(
 
 
 def _targets(labels: np.ndarray) -> np.ndarray:
-    """People who label speech differ in which short pauses they mark, so those count in part."""
+    """People who label speech differ on its edges and short pauses, so those count in part."""
     targets = labels.astype(np.float32)
-    for start, end in runs(labels).ravel()[1:-1].reshape(-1, 2):
-        targets[start:end] = _BRIDGED * np.exp(-max(end - start - 15, 0) / _BRIDGE_FRAMES)
+    for start, end in runs(~labels):
+        frames, before, after = np.arange(end - start), start > 0, end < len(labels)
+        edges = np.exp(-frames / _EDGE_FRAMES)
+        bridge = before * after * np.exp(-max(len(frames) - 15, 0) / _BRIDGE_FRAMES)
+        targets[start:end] = _DOUBTFUL * np.maximum(
+            np.maximum(before * edges, after * edges[::-1]), bridge
+        )
     return targets
 
 
