@@ -15,7 +15,7 @@ from training.options import begin, training_options
 
 
 @click.command(help=__doc__)
-@training_options("The detector, as an .npz file.", hours=500, steps=50_000)
+@training_options("The detector, as an .npz file.", hours=1200, steps=80_000)
 def main(work: Path, output: Path, hours: int, steps: int, **folders: list[Path]) -> None:
     scenes = begin(examples, work, hours, **folders)
     network = Network(Sizes())

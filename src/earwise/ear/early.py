@@ -130,14 +130,15 @@ class Ear:
         if block.ndim != 2 or (len(block), len(self.coefficients)) != memory.shape[:2]:
             raise ValueError(f"block needs shape ({len(memory)}, n_samples), got {block.shape}.")
         n_frames, position = divmod(state.position + block.shape[1], self.hop)
-        heard = np.zeros((len(self.coefficients), n_frames, LANES), dtype=np.float32)
+        frames = np.zeros((n_frames, len(self.coefficients) * LANES), dtype=np.float32)
         settings = (
             self.hop, self.hair_cell, self.slope, self.membrane_decay, self.decay, self.frame_mean
         )  # fmt: skip
         neighbours = np.empty((RUN, LANES), dtype=np.float32)
         for samples, own in zip(block, memory, strict=True):
-            hear_block(samples, self.coefficients, settings, state.position, own, neighbours, heard)
-        frames = heard.swapaxes(0, 1).reshape(n_frames, len(heard) * LANES)
+            hear_block(
+                samples, self.coefficients, settings, state.position, own, neighbours, frames, 0
+            )
         return frames[:, : len(self.frequencies_hz)], EarState(memory, position)
 
     def finish(self, state: EarState) -> np.ndarray:
@@ -163,8 +164,9 @@ def hear_block(
     memory: np.ndarray,
     neighbours: np.ndarray,
     frames: np.ndarray,
+    first_group: int,
 ) -> None:
-    """Add what one input completes to `frames`, (n_groups, n_frames, LANES); update `memory`.
+    """Add what one input completes to `frames`, from `first_group` on; update `memory`.
 
     Groups of 16 filters take turns over a short run of samples, from the top down. Each leaves
     its output in `neighbours`, where the group below finds the filter that inhibits its last.
@@ -206,7 +208,7 @@ def hear_block(
 
             if position == hop:
                 value = total / splat(hop) if frame_mean else total
-                index = group * frames.shape[1] + frame
+                index = frame * (frames.shape[1] // LANES) + first_group + group
                 store(frames, index, load(frames, index) + value)
                 total = zero if frame_mean else total
             for row, value in enumerate((u1, u2, v1, v2, w1, w2, membrane, total)):

@@ -36,7 +36,7 @@ class Bands:
     coefficients: np.ndarray  # of every band's groups of filters
     edges: np.ndarray  # each band's first group, and then the number of groups
     decays: np.ndarray  # of each band's integrators
-    places: np.ndarray  # of the channels in a run's output, in its first frame
+    lanes: np.ndarray  # where each channel is found among the groups' outputs
     gains: np.ndarray  # each channel's, which undo the slope and the lower rate
 
     @classmethod
@@ -64,7 +64,7 @@ class Bands:
             np.concatenate([ear.coefficients for ear in ears]),
             edges,
             np.array([ear.decay for ear in ears]),
-            (lanes // LANES * _FRAMES_PER_RUN * LANES + lanes % LANES).astype(np.uint32),
+            lanes.astype(np.uint32),
             (sparseness / (2 * np.sin(np.pi * frequencies_hz / RATE_HZ))).astype(np.float32),
         )
 
@@ -77,7 +77,7 @@ class LogLevels:
     """
 
     def __init__(self, bands: Bands, n_inputs: int) -> None:
-        self._design = bands.coefficients, bands.edges, bands.decays, bands.places, bands.gains
+        self._design = bands.coefficients, bands.edges, bands.decays, bands.lanes, bands.gains
         self._memory = np.zeros((n_inputs, len(bands.coefficients), N_STATES, LANES), np.float32)
         self._past = np.zeros((n_inputs, len(bands.decays), _PAST), np.float32)
         self._waiting = np.zeros((n_inputs, 1 + HOP), np.float32)  # after the last that was heard
@@ -106,7 +106,7 @@ def _hear_bands(
     coefficients: np.ndarray,
     edges: np.ndarray,
     decays: np.ndarray,
-    places: np.ndarray,
+    lanes: np.ndarray,
     gains: np.ndarray,
     waiting: np.ndarray,
     n_waiting: int,
@@ -115,13 +115,13 @@ def _hear_bands(
 ) -> np.ndarray:
     """The whole frames of what was waiting and `block`; the rest is left waiting."""
     n_frames = (n_waiting + block.shape[1]) // HOP
-    levels = np.empty((n_frames, len(places)), np.float32)
-    heard = np.empty((len(coefficients), _FRAMES_PER_RUN, LANES), np.float32)
+    levels = np.empty((n_frames, len(lanes)), np.float32)
+    heard = np.empty((_FRAMES_PER_RUN, len(coefficients) * LANES), np.float32)
     lines = np.zeros((2, _PAST + min(n_frames, _FRAMES_PER_RUN) * HOP + 2 * LANES), np.float32)
-    neighbours, values = np.empty((RUN, LANES), np.float32), heard.reshape(-1)
+    neighbours = np.empty((RUN, LANES), np.float32)
     for first in range(0, n_frames, _FRAMES_PER_RUN):
         count = min(n_frames - first, _FRAMES_PER_RUN)
-        heard[:, :count] = 0
+        heard[:count].fill(0)
         for source in range(len(block)):
             row = block[source, max(first * HOP - n_waiting, 0) :]
             _slope(waiting[source], 0 if first else n_waiting, row, lines[0, _PAST:], count * HOP)
@@ -134,15 +134,15 @@ def _hear_bands(
                     0,
                     memory[source, low:high],
                     neighbours,
-                    heard[low:high],
+                    heard,
+                    low,
                 )
                 if band + 1 < len(decays):
                     _halve(past[source, band], line, count * hop, lines[1 - band % 2, _PAST:])
         for frame in range(count):
-            number, offset = np.uintp(first + frame), np.uintp(frame * LANES)
-            for channel in range(len(places)):
-                value = values[offset + places[channel]]
-                levels[number, channel] = gains[channel] * value + np.float32(1e-26)
+            for channel in range(len(lanes)):
+                value = gains[channel] * heard[frame, lanes[channel]]
+                levels[np.uintp(first + frame), channel] = value + np.float32(1e-26)
     kept = 0 if n_frames else n_waiting
     for source in range(len(block)):
         for n, sample in enumerate(block[source, max(n_frames * HOP - n_waiting, 0) :]):
