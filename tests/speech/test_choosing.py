@@ -108,8 +108,9 @@ def test_channels_reach_every_output(earwise_command, tmp_path):
 def test_the_same_talker_on_both_channels_belongs_to_both():
     samples = conversation()[0]
     speech = earwise.detect_speech((np.c_[samples, -0.8 * samples], RATE), each_channel=True)
-    for own in speech.channels:  # a gain may move an edge by one frame, through rounding
-        np.testing.assert_allclose(own.segments, speech.segments, atol=0.0101)
+    alone = [earwise.detect_speech((gain * samples, RATE)).segments for gain in (1, -0.8)]
+    assert [own.segments for own in speech.channels] == alone
+    assert list(map(len, alone)) == [3, 3]
 
 
 def test_arrays_as_other_libraries_read_them(tmp_path):
