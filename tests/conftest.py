@@ -13,6 +13,12 @@ from earwise.cli import main
 from tests.material import RATE, SHARED, conversation
 
 
+def pytest_configure():
+    """The workers that share out the tests would each start a thread for every core."""
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Third-party recordings and reference outputs, which are not part of the repository."""
