@@ -110,15 +110,30 @@ def _run(
     # Bound arguments travel with each task. Dask would otherwise leave them on one worker, and
     # lose them if it died.
     calls = (joblib.delayed(functools.partial(function, task))() for task in tasks)
-    results = joblib.Parallel(
-        n_jobs, return_as=order, batch_size=at_once, pre_dispatch=f"{4 * at_once}*n_jobs"
-    )(calls)
+    with _ignoring_ctrl_c():
+        results = joblib.Parallel(
+            n_jobs, return_as=order, batch_size=at_once, pre_dispatch=f"{4 * at_once}*n_jobs"
+        )(calls)
     try:
         for result in results:  # noqa: UP028, since `yield from` would close it before `finally`
             yield result
     finally:
         with warnings.catch_warnings(action="ignore"):  # that an interruption wasted some
             results.close()
+
+
+@contextlib.contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Workers that start meanwhile inherit this, and so print no traceback while they import."""
+    usual = signal.getsignal(signal.SIGINT)
+    may_change = usual is not None and threading.current_thread() is threading.main_thread()
+    if may_change:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        if may_change:
+            signal.signal(signal.SIGINT, usual)
 
 
 def _numbered(function: Callable[[T], R], task: tuple[int, T]) -> tuple[int, R]:
