@@ -67,7 +67,8 @@ class Workers:
 
             work = functools.partial(_numbered, function)
             with contextlib.suppress(_WorkerDiedError), self._backend("loky"):
-                for number, result in _run(work, noted(), n_jobs, "generator_unordered", at_once):
+                order, spawns = "generator_unordered", not self.scheduler
+                for number, result in _run(work, noted(), n_jobs, order, at_once, spawns=spawns):
                     del left[number]
                     yield number, result
 
@@ -103,14 +104,20 @@ class Workers:
 
 
 def _run(
-    function: Callable[[T], R], tasks: Iterable[T], n_jobs: int, order: str, at_once: int = 1
+    function: Callable[[T], R],
+    tasks: Iterable[T],
+    n_jobs: int,
+    order: str,
+    at_once: int = 1,
+    *,
+    spawns: bool = False,
 ) -> Iterator[R]:
     import joblib
 
     # Bound arguments travel with each task. Dask would otherwise leave them on one worker, and
     # lose them if it died.
     calls = (joblib.delayed(functools.partial(function, task))() for task in tasks)
-    with _ignoring_ctrl_c():
+    with _ignoring_ctrl_c() if spawns else contextlib.nullcontext():
         results = joblib.Parallel(
             n_jobs, return_as=order, batch_size=at_once, pre_dispatch=f"{4 * at_once}*n_jobs"
         )(calls)
